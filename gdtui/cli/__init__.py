@@ -1,0 +1,1 @@
+"""Options, wiring, the plain prompt and exit codes."""

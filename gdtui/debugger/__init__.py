@@ -1,0 +1,1 @@
+"""The command language, and the work that it acts on."""

@@ -1,0 +1,1 @@
+"""Gradient descent itself: it knows no file, clock or screen."""

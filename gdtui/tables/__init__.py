@@ -1,0 +1,1 @@
+"""From a file or a built-in example to named numeric columns."""
