@@ -1,0 +1,127 @@
+"""A table of numbers, and the few rows that can stand for it under squared error."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gdtui.engine.optimizers import Floats
+from gdtui.errors import InputError, quote
+
+BLOCK = 100_000  # cells handled at a time, which fit in the processor's cache
+
+
+class Data:
+    """Our own copy of the table, as rows of [features, 1, target]."""
+
+    def __init__(self, x: Any, y: Any, features: Sequence[str] | None = None, target: str | None = None) -> None:
+        if features is None and hasattr(x, "columns"):
+            features = list(x.columns)
+        elif features is None and getattr(x, "name", None) is not None:
+            features = [x.name]
+        if target is None:
+            target = y.columns[0] if hasattr(y, "columns") else getattr(y, "name", None)
+        x, y = _floats("X", x), _floats("y", _coded(y))
+        x, y = x[:, None] if x.ndim == 1 else x, y[:, 0] if y.ndim == 2 and y.shape[1] == 1 else y
+        if x.ndim != 2 or y.ndim != 1 or len(x) != len(y) or not x.size:
+            raise InputError(f"X needs one row of features for each value of y; the shapes are {x.shape} and {y.shape}")
+        self.rows, self.width = x.shape
+        unnamed = ["x"] if self.width == 1 else [f"x{j}" for j in range(self.width)]
+        self.features = tuple(map(str, features or unnamed))
+        self.target = "y" if target is None else str(target)
+        self.table = np.empty((self.rows, self.width + 2))
+        for part in self._blocks():
+            block = self.table[part]
+            block[:, :-2], block[:, -2], block[:, -1] = x[part], 1.0, y[part]
+            if not np.isfinite(block).all():
+                i, j = np.argwhere(~np.isfinite(block))[0]
+                name = (*self.features, "", self.target)[j]
+                raise InputError(
+                    f"row {part.start + i} of {quote(name)} is {block[i, j]}; drop or fill such rows first"
+                )
+
+    def _blocks(self) -> list[slice]:
+        size = max(BLOCK // (self.width + 2), 8 * self.width)
+        return [slice(first, first + size) for first in range(0, self.rows, size)]
+
+    @cached_property
+    def factor(self) -> Floats:
+        """R of the QR of [1, features, target], each column measured from its first value.
+
+        Its first row gives the means, and the others the centred table in at most d + 1 rows.
+        Measuring from a value of the column keeps a large offset from swamping the rest, and
+        makes a constant column exactly 0.
+        """
+        origin = self.table[0].copy()
+        origin[-2] = 0.0
+        order = np.r_[self.width, : self.width, self.width + 1]
+        blocks = self._blocks()
+        with np.errstate(all="ignore"):
+            if len(blocks) > 1:
+                # Sums of products are several times faster, but square the condition number.
+                # They serve only where that costs no more than four digits.
+                shifted = (self.table[part] - origin for part in blocks)
+                products = np.sum([block.T @ block for block in shifted], axis=0)[np.ix_(order, order)]
+                norms = np.sqrt(products.diagonal())
+                if ((norms > 1e-140) & (norms < 1e140)).all() and np.linalg.cond(
+                    products / norms / norms[:, None]
+                ) < 1e4:
+                    return np.asarray(np.linalg.cholesky(products).T)
+            factor = np.empty((0, self.width + 2))
+            for part in blocks:
+                factor = np.linalg.qr(np.vstack([factor, (self.table[part] - origin)[:, order]]), mode="r")
+        if not np.isfinite(factor).all():
+            raise InputError("the table's numbers are too large to work with; divide them by a power of ten")
+        return factor
+
+    @cached_property
+    def mean(self) -> Floats:
+        """Of each feature, then of the target."""
+        return np.asarray(np.delete(self.table[0], -2) + self.factor[0, 1:] / self.factor[0, 0])
+
+    @cached_property
+    def std(self) -> Floats:
+        """Of each feature, then of the target."""
+        return np.asarray(np.hypot.reduce(self.factor[1:, 1:], axis=0, initial=0.0) / np.sqrt(self.rows))
+
+    @property
+    def spread(self) -> float:
+        """The yardstick for predictions: the target's standard deviation, or its size if it has none."""
+        return float(self.std[-1] or abs(self.mean[-1]) or 1.0)
+
+    def compressed(self, shift: Floats, scale: Floats) -> Floats:
+        """At most d + 2 rows with the same sums of squares and products as the table, after scaling."""
+        ones = self.factor[:, :1]
+        columns = self.factor[:, 1:].copy()
+        columns[0] = ones[0] * (self.mean - np.append(shift, 0.0))
+        return np.hstack([columns[:, :-1] / scale, ones, columns[:, -1:]])
+
+    @cached_property
+    def classes(self) -> tuple[float, float]:
+        """The target's two values; the larger counts as class 1."""
+        y = self.table[:, -1]
+        low, high = float(y.min()), float(y.max())
+        if low == high or not ((y == low) | (y == high)).all():
+            count = len(np.unique(y))
+            raise InputError(
+                f"the logistic cost needs a target with two values, but {quote(self.target)} has {count:,}"
+            )
+        return low, high
+
+
+def _coded(y: Any) -> Any:
+    """Two text labels become 0 and 1, in alphabetical order."""
+    values = np.asarray(y)
+    if values.dtype.kind in "OU" and all(isinstance(value, str) for value in values.flat):
+        labels = np.unique(values)
+        if len(labels) == 2:
+            return values == labels[1]
+    return y
+
+
+def _floats(name: str, values: Any) -> Floats:
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold only numbers ({error})") from None

@@ -1,0 +1,137 @@
+"""The settings of a descent, and the checks that every interface puts them through."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gdtui.engine.costs import COSTS
+from gdtui.engine.optimizers import OPTIMIZERS, Rule
+from gdtui.errors import InputError, quote, unknown
+
+MAX_STEP = 10**15
+
+
+@dataclass(frozen=True)
+class Settings:
+    alpha: float = 1.0  # replaced by one that suits the problem, unless the user gives one
+    scale: bool = False
+    bias: bool = True
+    cost: str = "mse"
+    l1: float = 0.0
+    l2: float = 0.0
+    optimizer: str = "gd"
+    batch_size: int | None = None
+    seed: int = 42
+    momentum: float = 0.9
+    rho: float = 0.99
+    beta1: float = 0.9
+    beta2: float = 0.999
+    eps: float | None = None
+
+    def changed(self, changes: Mapping[str, object]) -> "Settings":
+        """A copy with these changes, which may be typed text or Python values."""
+        new = replace(self, **{name: read_option(name, value, SETTINGS) for name, value in changes.items()})
+        if new.l1 and new.optimizer != "gd":
+            raise InputError(
+                f"l1 works only with optimizer gd: {new.optimizer} resizes its steps, "
+                "so shrinking each weight by alpha × l1 would not lead to the lasso's optimum"
+            )
+        return new
+
+    @property
+    def shape(self) -> tuple[object, ...]:
+        """The settings that decide the cost at each point, whatever way it is descended."""
+        return self.scale, self.bias, self.cost, self.l1, self.l2
+
+    @property
+    def rule(self) -> Rule:
+        optimizer = OPTIMIZERS[self.optimizer]
+        eps = optimizer.eps if self.eps is None else self.eps
+        return Rule(optimizer.code, self.alpha, self.momentum, self.rho, self.beta1, self.beta2, eps)
+
+
+Reader = Callable[[str, Any], Any]
+
+
+def number(name: str, value: Any, wanted: str = "a number", fits: Callable[[float], bool] = math.isfinite) -> float:
+    try:
+        result = float(value)
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not (math.isfinite(result) and fits(result)):
+        nearest = f"; did you mean {-result:g}?" if math.isfinite(result) and fits(-result) else ""
+        raise InputError(f"{name} must be {wanted}, not {quote(value)}{nearest}")
+    return result
+
+
+def whole(name: str, value: Any, least: int = 0, most: int = MAX_STEP) -> int:
+    """A whole number, also when typed as 300,000 or 3e5."""
+    if isinstance(value, str) and re.fullmatch(r"-?\d{1,3}(,\d{3})+", value):
+        value = value.replace(",", "")
+    wanted = f"a whole number from {least:,} to {most:,}" if most < MAX_STEP else f"a whole number, {least:,} or more"
+    result = int(
+        number(name, value, wanted if least > -MAX_STEP else "a whole number", lambda n: n % 1 == 0 and n >= least)
+    )
+    if result > most:
+        raise InputError(f"{name} can be at most {most:,}, not {quote(value)}")
+    return result
+
+
+def numbers(name: str, value: Any) -> tuple[float, ...]:
+    parts = value.split(",") if isinstance(value, str) else value if isinstance(value, Iterable) else [value]
+    return tuple(number(name, part) for part in parts)
+
+
+def switch(name: str, value: Any) -> bool:
+    word = str(value).lower()
+    if word not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
+        raise InputError(f"{name} must be on or off, not {quote(value)}")
+    return word in ("on", "true", "yes", "1")
+
+
+def choice(names: Iterable[str]) -> Reader:
+    def read(name: str, value: Any) -> str:
+        if str(value).lower() not in names:
+            raise unknown(name, str(value), names)
+        return str(value).lower()
+
+    return read
+
+
+def _positive(name: str, value: Any) -> float:
+    return number(name, value, "a number above 0, such as 0.01", lambda x: x > 0)
+
+
+def _penalty(name: str, value: Any) -> float:
+    return number(name, value, "a number, 0 or more", lambda x: x >= 0)
+
+
+def _fraction(name: str, value: Any) -> float:
+    return number(name, value, "at least 0 and below 1", lambda x: 0 <= x < 1)
+
+
+SETTINGS: dict[str, Reader] = {
+    "alpha": _positive,
+    "scale": switch,
+    "bias": switch,
+    "cost": choice(COSTS),
+    "l1": _penalty,
+    "l2": _penalty,
+    "optimizer": choice(OPTIMIZERS),
+    "batch_size": lambda name, value: None if value in (None, "full", "all") else whole(name, value, least=1),
+    "seed": whole,
+    "momentum": _fraction,
+    "rho": _fraction,
+    "beta1": _fraction,
+    "beta2": _fraction,
+    "eps": lambda name, value: None if value is None else _positive(name, value),
+}
+START: dict[str, Reader] = {"start_w": numbers, "start_b": number}
+
+
+def read_option(name: str, value: object, readers: Mapping[str, Reader]) -> Any:
+    if name not in readers:
+        raise unknown("option", name, readers)
+    return readers[name](name.replace("_", "-"), value)
