@@ -1,0 +1,100 @@
+"""What pyarrow reads for us: Parquet, and the regular blocks of a large text file."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from gdtui.errors import InputError, printable
+from gdtui.tables import limits
+from gdtui.tables.cells import NUMBER_GAPS, spell
+from gdtui.tables.grid import HEAD_ROWS, Batch, Cells, Grid, Wanted
+
+_NULLS = sorted({case(gap) for gap in NUMBER_GAPS for case in (str.lower, str.upper, str.title)})
+
+
+def parse_block(text: str, separator: str, width: int, wanted: Wanted) -> tuple[dict[int, Cells], int, int] | None:
+    """The wanted columns, and the counts of rows and of lines; None if the block needs a closer look."""
+    data = text.encode()
+    lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    first = text[: text.find("\n")]
+    spare = len(first) - len(first.rstrip(separator)) if first.count(separator) >= width else 0
+    mark = "," if "," in wanted.values() else "."
+    types = {"empty": pa.null(), "whole": pa.int64(), mark: pa.float64()}
+    schema = {str(index): types.get(held, pa.string()) for index, held in wanted.items()}
+    schema |= {str(index): pa.null() for index in range(width, width + spare)}
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(column_names=list(map(str, range(width + spare))), block_size=len(data) // 4 + len(first)),
+            csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
+            csv.ConvertOptions(
+                column_types=schema, include_columns=list(schema), null_values=_NULLS, decimal_point=mark
+            ),
+        )
+    except pa.ArrowException:
+        return None
+    if '"' in text and (table.num_rows != lines + (text[-1] != "\n") or f'{separator} "' in text):
+        return None  # a quote that runs over a line end, or that pyarrow would not see behind its space
+    columns = {index: _cells(table[str(index)].chunks, None) for index in wanted}
+    numbers = [cells for cells in columns.values() if isinstance(cells, np.ndarray)]
+    if any(np.isinf(cells).any() for cells in numbers):
+        return None  # for the message to quote what was written
+    if all(np.isnan(cells).any() for cells in numbers) and re.search(rf'\n[ "{separator}]+(\n|$)', f"\n{text}"):
+        return None  # an empty row is not a row with gaps
+    return columns, table.num_rows, lines
+
+
+def open_parquet(file: BinaryIO, mark: str | None) -> Grid:
+    from pyarrow import parquet
+
+    def parts() -> Iterator[Any]:
+        try:
+            reader = parquet.ParquetFile(file)
+            yield reader
+            yield from reader.iter_batches(batch_size=max(HEAD_ROWS, 1_000_000 // max(1, len(reader.schema_arrow))))
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"this Parquet file cannot be read: {printable(str(error))[:100]}") from None
+
+    stream = parts()
+    reader = next(stream)
+    names, total = reader.schema_arrow.names, reader.metadata.num_rows
+    limits.check(len(names), limits.COLUMNS, "columns", "is each row one example?")
+    if (first := next(stream, None)) is None:
+        raise InputError("the file has no data rows")
+    top = first.slice(0, min(HEAD_ROWS, max(50, 50_000 // max(1, len(names)))))
+
+    def rest(wanted: Callable[[], Wanted]) -> Iterator[Batch]:
+        start, part = top.num_rows, first.slice(top.num_rows)
+        while part is not None:
+            columns = {index: _cells([part.column(index)], mark, held == "empty") for index, held in wanted().items()}
+            yield Batch(columns, part.num_rows, (start + 1).__add__, (start + part.num_rows) / total)
+            start, part = start + part.num_rows, next(stream, None)
+
+    head = {index: _cells([column], mark, as_text=True) for index, column in enumerate(top.columns)}
+    return Grid(names, Batch(head, top.num_rows, lambda row: row + 1), rest, [])
+
+
+def _cells(chunks: list[Any], mark: str | None, as_text: bool = False) -> Cells:
+    kind = chunks[0].type if chunks else pa.null()
+    if pa.types.is_null(kind):
+        return np.full(sum(map(len, chunks)), np.nan)
+    if as_text or not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
+        values = [value for chunk in chunks for value in chunk.to_pylist()]
+        if pa.types.is_decimal(kind):
+            values = [value if value is None else float(value) for value in values]
+        return [value if type(value) is str else spell(value, mark) for value in values]
+    # Straight from the buffers, since pyarrow's own conversion imports pandas, which takes longer than the reading.
+    letter = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
+    numbers, at = np.empty(sum(map(len, chunks))), 0
+    for chunk in filter(len, chunks):
+        valid, data = chunk.buffers()
+        part, span = numbers[at : at + len(chunk)], slice(chunk.offset, chunk.offset + len(chunk))
+        part[:] = np.frombuffer(data, f"{letter}{kind.byte_width}", span.stop)[span]
+        if chunk.null_count:
+            part[np.unpackbits(np.frombuffer(valid, np.uint8), bitorder="little")[span] == 0] = np.nan
+        at += len(chunk)
+    return numbers

@@ -1,0 +1,103 @@
+"""From the chosen columns to the final table, with a note for everything that was changed on the way."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdtui.errors import InputError, printable, quote
+from gdtui.tables import limits
+from gdtui.tables.choice import unique_names
+from gdtui.tables.column import Column
+from gdtui.tables.table import Table
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    shown = ", ".join(map(printable, items[:most]))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def assemble(target: Column, features: Sequence[Column], notes: list[str]) -> Table:
+    """Drop the rows with gaps, and turn text into indicators."""
+    used = [*features, target]
+    keep, dropped = _complete_rows(used, notes)
+    notes += _recodings(used)
+    y = _target_values(target, keep, notes)
+    levels = [_indicators(column, keep, notes) if column.kind == "text" else None for column in features]
+    names = [
+        name
+        for column, found in zip(features, levels, strict=True)
+        for name in ([column.name] if found is None else [f"{column.name}={level}" for _, level in found])
+    ]
+    if not names:
+        raise InputError(f"column {quote(features[0].name)} has the same text in every row; choose another with -x")
+    check_size(len(y), len(names))
+    x = np.empty((len(y), len(names)), order="F")
+    slots = iter(x.T)
+    for column, found in zip(features, levels, strict=True):
+        values = column.values()[keep]
+        column.release()  # so that the table is never in memory twice
+        for part in [values] if found is None else (values == code for code, _ in found):
+            next(slots)[:] = part
+    return Table(x, y, unique_names(names), target.name, dropped, tuple(notes))
+
+
+def check_size(rows: float, features: int) -> None:
+    limits.check(features, limits.FEATURES, "features", "choose some with -x")
+    limits.check(rows, limits.ROWS, "rows", "use a sample of them")
+    limits.check(rows * (features + 1), limits.VALUES, "values", "use fewer rows, or choose columns with -x")
+
+
+Rows = NDArray[np.bool_] | slice
+
+
+def _complete_rows(used: Sequence[Column], notes: list[str]) -> tuple[Rows, int]:
+    incomplete = np.zeros(len(used[0].values()), bool)
+    counts = []
+    for column in used:
+        gaps = np.isnan(column.values())
+        if gaps.all():
+            raise InputError(f"column {quote(column.name)} has no values")
+        if count := np.count_nonzero(gaps):
+            incomplete |= gaps
+            counts.append((int(count), column.name))
+    dropped = int(np.count_nonzero(incomplete))
+    where = listed([f"{name} ({count:,})" for count, name in sorted(counts, key=lambda pair: -pair[0])])
+    if dropped == len(incomplete):
+        raise InputError(f"every row has a gap, in {where}; choose other columns with -x")
+    if not dropped:
+        return slice(None), 0
+    notes.append(f"Dropped {dropped:,} row{'s' * (dropped > 1)} of {len(incomplete):,} for gaps in {where}.")
+    return ~incomplete, dropped
+
+
+def _recodings(used: Sequence[Column]) -> Iterator[str]:
+    if flags := [column.name for column in used if column.kind == "flag"]:
+        yield f"Yes is 1 and no is 0 in {listed(flags)}."
+    if units := [f"{column.name} ({column.unit})" for column in used if column.kind == "number" and column.unit]:
+        yield f"Numbers are taken as written, without their unit, in {listed(units)}."
+
+
+def _levels(column: Column, keep: Rows) -> list[tuple[int, str]]:
+    """The codes and the texts that occur in the kept rows, in alphabetical order."""
+    counts = np.bincount(column.values()[keep].astype(np.intp), minlength=len(column.levels))
+    return [level for _, level in sorted(column.levels.items()) if counts[level[0]]]
+
+
+def _indicators(column: Column, keep: Rows, notes: list[str]) -> list[tuple[int, str]]:
+    (_, baseline), *others = _levels(column, keep)
+    count = f"{len(others)} indicator{'s' * (len(others) != 1)}"
+    notes.append(f"{printable(column.name)} is text: it became {count}, with {quote(baseline)} as the baseline.")
+    return others
+
+
+def _target_values(target: Column, keep: Rows, notes: list[str]) -> NDArray[np.float64]:
+    if target.kind != "text":
+        return target.values()[keep]
+    levels = _levels(target, keep)
+    if len(levels) != 2:
+        found = listed([quote(text) for _, text in levels], 4)
+        raise InputError(f"the target {quote(target.name)} must hold numbers or exactly two values, not {found}")
+    (_, zero), (code, one) = levels
+    notes.append(f"In {printable(target.name)}, {quote(one)} is 1 and {quote(zero)} is 0.")
+    return np.asarray(target.values()[keep] == code, np.float64)

@@ -1,0 +1,103 @@
+"""Which columns are the target and the features."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdtui.errors import InputError, printable, quote, unknown
+from gdtui.tables.cells import fold
+from gdtui.tables.column import Column
+from gdtui.tables.table import Source
+
+_ID = (
+    r"(?i:|#|№|idx|index|key|obs|(s|sr|sl|serial|row)?[ ._]*(no|nr|num|number)\.?|rows?|row[ ._]?(names?|id)"
+    r"|unnamed: \d+|__index_level_\d+__|(.*[\W_])?id|id[\W_].*|(user|customer|item|order|record)id)|.*[a-z]I[dD]"
+)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Positions of columns; None where the user left it to us, or where nothing fits."""
+
+    target: int | None
+    features: tuple[int, ...] | None
+
+
+def unique_names(header: Sequence[str]) -> tuple[str, ...]:
+    """Trimmed names, made up where there is none and numbered where they repeat."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = base = cell.strip() or f"column {position}"
+        copy = 1
+        while name in names:
+            copy += 1
+            name = f"{base} ({copy})"
+        names[name] = None
+    return tuple(names)
+
+
+def find_name(kind: str, typed: str, names: Sequence[str]) -> int:
+    """The position of a column or a sheet, given by its name in any case or padding, or by its number."""
+    typed = typed.strip()
+    if (position := _match(typed, names)) is not None:
+        return position
+    if not (typed.isdecimal() and len(typed) < 10):
+        raise unknown(kind, typed, names)
+    if not 1 <= int(typed) <= len(names):
+        raise InputError(f"there is no {kind} {typed}; they are numbered from 1 to {len(names)}")
+    return int(typed) - 1
+
+
+def _match(typed: str, names: Sequence[str]) -> int | None:
+    if typed in names:
+        return names.index(typed)
+    key = _key(typed)
+    return next((position for position, name in enumerate(names) if _key(name) == key), None)
+
+
+def _key(name: str) -> str:
+    return fold(name).removeprefix("# ").replace(", ", ",").replace(" ,", ",")
+
+
+def asked_for(source: Source, names: Sequence[str]) -> Choice:
+    """The columns that the user named."""
+    target = None if source.target is None else find_name("column", source.target, names)
+    if source.features is None:
+        return Choice(target, None)
+    pieces, features = list(source.features), list[int]()
+    most = 1 + max(name.count(",") for name in names)
+    while pieces:  # the list was split on commas, and so was any name with a comma in it
+        spans = range(min(most, len(pieces)), 1, -1)
+        span = next((n for n in spans if _match(",".join(pieces[:n]), names) is not None), 1)
+        if (typed := ",".join(pieces[:span])).strip():
+            features.append(find_name("column", typed, names))
+        del pieces[:span]
+    if target in features:
+        raise InputError(f"column {quote(names[target])} cannot be both the target and a feature")
+    return Choice(target, tuple(dict.fromkeys(features)))
+
+
+def has_id_name(header: Sequence[str] | None, position: int) -> bool:
+    return header is not None and re.fullmatch(_ID, header[position].strip()) is not None
+
+
+def complete(asked: Choice, columns: Mapping[int, Column], header: Sequence[str] | None) -> tuple[Choice, list[str]]:
+    """Fill in what the user left open, and say why each other column is left out."""
+    usable, left_out = [], []
+    for position, column in columns.items():
+        if column.named:
+            continue
+        if column.is_numeric and not (has_id_name(header, position) and _is_id(column)):
+            usable.append(position)
+        elif column.kind != "empty" or (header and header[position].strip()):
+            left_out.append(f"{printable(column.name)} ({'row numbers or ids' if column.is_numeric else column.kind})")
+    target = usable.pop() if asked.target is None and usable else asked.target
+    return Choice(target, tuple(usable) if asked.features is None else asked.features), left_out
+
+
+def _is_id(column: Column) -> bool:
+    values = np.sort(column.values())
+    values = values[~np.isnan(values)]
+    return bool((values == np.floor(values)).all() and np.diff(values).all())

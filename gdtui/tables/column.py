@@ -1,0 +1,196 @@
+"""One column on its way from cells to numbers."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdtui.errors import quote
+from gdtui.tables import limits
+from gdtui.tables.cells import CURRENCIES, FLAGS, GAPS, NUMBER_GAPS, Number, fold, is_plain, number
+from gdtui.tables.grid import Batch, Cells, Held
+
+Kind = Literal["empty", "number", "flag", "text"]
+
+
+class Column:
+    """Learns what it holds from its first values, then holds every later one to that."""
+
+    def __init__(self, name: str, missing: Sequence[str], mark: str | None, *, named: bool) -> None:
+        self.name = name
+        self.named = named  # by the user, so it is used whatever it holds
+        self.kind: Kind = "empty"
+        self.mark = mark  # decimal
+        self.unit = ""
+        self.levels: dict[str, tuple[int, str]] = {}  # of text: the code and the first spelling, by folded value
+        self.fault: tuple[int, str] | None = None  # the line and the message of the first cell that cannot be read
+        self._missing = {fold(text) for text in missing}
+        self._missing_numbers = [found for text in missing if (found := number(text))]
+        self._bare = True
+        self._doubt: str | None = None  # a cell that reads differently under each mark
+        self._parts: list[NDArray[np.float64]] = []
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("number", "flag")
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether a value like 1,234 was seen, and nothing that shows the decimal mark."""
+        return self._doubt is not None and self.mark is None
+
+    @property
+    def held(self) -> Held:
+        """What a fast reader may expect of the next cells."""
+        if self.kind == "empty":
+            return "empty"
+        if self.kind != "number" or not self._bare:
+            return "text"
+        return "whole" if self.mark is None else "," if self.mark == "," else "."
+
+    def study(self, cells: Cells) -> None:
+        """Settle the kind and the decimal mark, as far as these cells show them."""
+        if isinstance(cells, np.ndarray) or not (self.kind == "empty" or (self.kind == "number" and not self.mark)):
+            return
+        if _bare_numbers(cells, ".") is not None and not self._missing:
+            self.kind = "number"
+            cells = [cell for cell in cells if "." in cell]
+            if not cells or any(len(cell.partition(".")[2].strip()) != 3 for cell in cells):
+                self.mark = self.mark or ("." if cells else None)
+                return
+        filled = [cell for cell in cells if not self._is_gap(cell, NUMBER_GAPS)]
+        numbers = {cell: found for cell in dict.fromkeys(filled) if (found := number(cell))}
+        if self.kind == "empty" and filled:
+            self.kind = self._find_kind(filled, numbers)
+        if self.kind == "number" and not self.mark:
+            differing = {cell: n for cell, n in numbers.items() if n.point != n.comma and not self._is_gap(cell, GAPS)}
+            votes = Counter("." if n.comma is None else "," for n in differing.values() if None in n[:2])
+            self.mark = votes.most_common(1)[0][0] if votes else None
+            self._doubt = next(iter(differing), None)
+
+    def add(self, cells: Cells, batch: Batch, mark: str | None, separator: str | None) -> None:
+        """Keep these cells as numbers. `mark` is the decimal mark that the other columns agree on."""
+        if self.kind == "text" and not self.named:
+            self._parts.clear()
+            return
+        self.mark = self.mark or mark
+        if isinstance(cells, np.ndarray):
+            values = cells
+            if (infinite := np.isinf(values)).any():
+                self._refuse(batch, int(infinite.argmax()), "inf", "is not a finite number")
+        else:
+            if self._doubt and not self.mark:
+                self._resolve_doubt(self._doubt, cells, batch, separator)
+            values = self._convert(cells, batch)
+        if self.kind == "number":
+            for found in self._missing_numbers:
+                values[values == (found.read(self.mark) if None not in found[:2] else found.point or found.comma)] = (
+                    np.nan
+                )
+        self._parts.append(values)
+
+    def values(self) -> NDArray[np.float64]:
+        """All rows so far, with NaN for gaps and codes for text."""
+        if len(self._parts) > 1:
+            self._parts = [np.concatenate(self._parts)]
+        return self._parts[0]
+
+    def release(self) -> None:
+        self._parts.clear()
+
+    def _is_gap(self, cell: str, gaps: frozenset[str]) -> bool:
+        return cell.strip().casefold() in gaps or (bool(self._missing) and fold(cell) in self._missing)
+
+    def _find_kind(self, filled: list[str], numbers: dict[str, Number]) -> Kind:
+        """A few odd cells do not make a column text: they are typos, and will be reported."""
+        units = Counter(numbers[cell].unit for cell in filled if cell in numbers)
+        signed = sum(count for unit, count in units.items() if not unit or _is_sign(unit))
+        unit, count = next(((unit, count) for unit, count in units.most_common() if unit), ("", 0))
+        if _is_sign(unit) or count > signed:
+            self.unit = unit
+        readable = max(signed, count + units[""])
+        others = {cell for cell in filled if cell not in numbers}
+        is_mixed = len(others) > 10 and 5 * readable < 4 * len(filled) and not self.named  # such as ticket codes
+        if 2 * readable >= len(filled) and not is_mixed:
+            return "number"
+        flags = [FLAGS[word] for cell in filled if (word := cell.strip().casefold()) in FLAGS]
+        odd = len(filled) - len(flags)
+        return "flag" if not odd or (len(set(flags)) == 2 and odd <= max(len(filled) // 20, len(flags) > 4)) else "text"
+
+    def _resolve_doubt(self, cell: str, cells: Sequence[str], batch: Batch, separator: str | None) -> None:
+        """1.234 is taken as programs write it, unless the file has the looks of one that groups thousands."""
+        among_whole = any(other.strip().isdecimal() and int(other[:20]) > 0 for other in cells)
+        if "," in cell or separator == ";" or (separator == "\t" and among_whole):
+            found = number(cell)
+            assert found is not None
+            problem = f"could be {found.point:.15g} or {found.comma:.15g}; settle it with --decimal . or --decimal ,"
+            self._refuse(batch, cells.index(cell), cell, problem)
+        self.mark = "."
+
+    def _convert(self, cells: Sequence[str], batch: Batch) -> NDArray[np.float64]:
+        if self.kind == "number" and (values := _bare_numbers(cells, self.mark or ".")) is not None:
+            return values
+        read: Callable[[str], float] = {"text": self._code, "flag": self._flag}.get(self.kind, self._number)
+        gaps = GAPS if self.kind == "text" else NUMBER_GAPS
+        known = dict.fromkeys(cells, math.nan)
+        for cell in known:
+            try:
+                known[cell] = math.nan if self._is_gap(cell, gaps) else read(cell)
+            except _Unreadable as problem:
+                self._refuse(batch, cells.index(cell), cell, str(problem))
+                break
+        return np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
+
+    def _number(self, cell: str) -> float:
+        found = number(cell)
+        if found is None and fold(cell).lstrip("+-−") not in ("inf", "infinity", "∞"):
+            raise _Unreadable("is not a number; correct it, or name it with --missing")
+        if found and (value := found.read(self.mark)) is None:
+            raise _Unreadable(f"is not a number where the decimal mark is '{self.mark}'")
+        if found is None or value is None or math.isinf(value):
+            raise _Unreadable("is not a finite number")
+        if not self.unit and _is_sign(found.unit) and found.unit != "%":
+            self.unit = found.unit
+        # A bare 0.12 among percentages may or may not mean 12%.
+        if found.unit != self.unit and (found.unit or (self.unit == "%" and value)):
+            raise _Unreadable(f"is not in {quote(self.unit)}, as the others are" if self.unit else "is not a number")
+        self._bare = self._bare and is_plain(cell, self.mark or ".")
+        return value
+
+    def _flag(self, cell: str) -> float:
+        if (value := (FLAGS | {"0": 0.0, "1": 1.0}).get(cell.strip().casefold())) is None:
+            raise _Unreadable("is neither yes nor no; correct it, or name it with --missing")
+        return value
+
+    def _code(self, cell: str) -> float:
+        code, _ = self.levels.setdefault(fold(cell), (len(self.levels), cell.strip()))
+        if code >= limits.LEVELS:
+            raise _Unreadable(f"takes this text column past the limit of {limits.LEVELS} different values")
+        return code
+
+    def _refuse(self, batch: Batch, row: int, cell: str, problem: str) -> None:
+        if self.fault is None:
+            line = batch.line(row)
+            self.fault = line, f"line {line}, column {quote(self.name)}: {quote(cell.strip())} {problem}"
+
+
+class _Unreadable(Exception):
+    """What is wrong with a cell, worded to follow its text."""
+
+
+def _is_sign(unit: str) -> bool:
+    """Whether this is a currency or a percent sign, which no slip of the finger produces."""
+    return bool(unit) and unit[-1] in CURRENCIES + "%"
+
+
+def _bare_numbers(cells: Sequence[str], mark: str) -> NDArray[np.float64] | None:
+    """All cells at once, if each is a finite number with nothing around it."""
+    if cells and is_plain("".join(cells), mark):
+        with suppress(ValueError):
+            values = np.array(cells if mark == "." else [cell.replace(",", ".") for cell in cells], np.float64)
+            return values if np.isfinite(values).all() else None
+    return None

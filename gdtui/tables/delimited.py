@@ -1,0 +1,125 @@
+"""Text with a separator between its cells, read block by block."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import BinaryIO
+
+from gdtui.errors import InputError, quote
+from gdtui.tables import limits
+from gdtui.tables.cells import is_number
+from gdtui.tables.grid import Batch, Grid, Row, Wanted
+from gdtui.tables.layout import Layout, find_layout, is_total, usual_length
+
+SEPARATORS = "\t;|, "  # those that are least likely to be part of a cell come first
+HEAD = 1 << 17  # characters
+BLOCK = 1 << 22
+WORTH_ARROW = 1 << 19  # a shorter block is read before pyarrow is imported
+
+
+def open_delimited(file: BinaryIO, size: int, encoding: str | None) -> Grid:
+    stream = io.TextIOWrapper(file, encoding or _find_encoding(file), errors="backslashreplace")
+    top = _read_block(stream, HEAD, lines=50).removeprefix("\ufeff")
+    if "\0" in top or re.match(r'\s*(\{\s*"|\[\s*[\[{]|<[?!]|<html|%PDF)', top):
+        raise InputError("this is not a table; save it as CSV, .xlsx or Parquet")
+    separator = max(SEPARATORS, key=lambda candidate: _rank(top, candidate))
+    rows = list(_split(top, separator, 1))
+    layout = find_layout(rows)
+    following = _read_block(stream, 1)
+
+    def rest(wanted: Callable[[], Wanted]) -> Iterator[Batch]:
+        line, ahead = 1 + top.count("\n"), following
+        while ahead:
+            text = ahead + _read_block(stream, BLOCK)
+            ahead = _read_block(stream, 1)
+            batch, lines = _read_batch(text, separator, line, layout, wanted(), file.tell() / size, last=not ahead)
+            yield batch
+            line += lines
+
+    head = layout.batch(rows[layout.start :], 0.0, last=not following)
+    return Grid(layout.header, head, rest, layout.notes, separator)
+
+
+def _find_encoding(file: BinaryIO) -> str:
+    from charset_normalizer import from_bytes
+
+    sample = file.read(HEAD)
+    if file.read(1):  # end the sample between two characters, whatever their width
+        sample = sample[: next((end for end in range(HEAD, 0, -4) if sample[end - 1] < ord("0")), HEAD)]
+    file.seek(0)
+    if (match := from_bytes(sample).best()) is None:
+        raise InputError("this is not a table; save it as CSV, .xlsx or Parquet")
+    return "utf_8" if match.encoding == "ascii" else match.encoding
+
+
+def _read_block(stream: io.TextIOWrapper, size: int, lines: int = 1) -> str:
+    """At least `size` characters and then `lines` lines, going on to the end of a quoted cell."""
+    parts = [stream.read(size)]
+    quotes = parts[0].count('"') if '"' in parts[0] else 0
+    while parts[-1] and (len(parts) <= lines or (quotes % 2 and len(parts) < 500)):
+        parts.append(stream.readline(limits.LINE + 1))
+        limits.check(len(parts[-1]), limits.LINE, "characters in a line", "is this a table?")
+        quotes += parts[-1].count('"')
+    return "".join(parts)
+
+
+def _squeeze(text: str, separator: str) -> str:
+    """Where spaces separate the cells, leave exactly one between each two."""
+    if separator != " ":
+        return text
+    text = text.replace("\t", " ")
+    while "  " in text:
+        text = text.replace("    ", " ").replace("  ", " ")
+    return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
+
+
+def _split(text: str, separator: str, first_line: int) -> Iterator[Row]:
+    """The rows that are not empty."""
+    lines = io.StringIO(_squeeze(text, separator)).readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    at = 0
+    try:
+        for cells in reader:
+            if reader.line_num > at + 1:  # a quote that was never closed would swallow the rows below it
+                next(csv.reader(lines[at : reader.line_num], reader.dialect, strict=True))
+            if any(map(str.strip, cells)):
+                yield first_line + at, cells
+            at = reader.line_num
+    except csv.Error:
+        problem = "a quote that is not closed" if '"' in lines[at] else "a cell that is too long"
+        raise InputError(f"line {first_line + at} has {problem}: {quote(lines[at].strip())}") from None
+
+
+def _rank(top: str, separator: str) -> tuple[bool, bool, float]:
+    """The right separator cuts the lines evenly, and cuts numbers out of them."""
+    lines = [line for line in top.split("\n", 150)[:150] if line.strip()]
+    sample = "\n".join(lines[:20] + lines[20:][-10:])
+    rows: list[list[str]] = []
+    if separator in sample:
+        try:
+            rows.extend(cells for _, cells in islice(_split(sample, separator, 1), 30))
+        except InputError:  # the sample may end within a quoted cell
+            pass
+    if not (cut := [cells for cells in rows if len(cells) > 1]):
+        return False, False, 0.0 if separator == "," else -1.0
+    length = usual_length(cut)
+    even = [cells for cells in cut if len(cells) == length]
+    numbers = [[is_number(cell) for cell in cells[:12] + cells[12:][-4:] if cell] for cells in even[-5:]]
+    common = 3 * len(even) >= len(rows) or len(even) > 5
+    all_numbers = 2 * sum(len(row) > 1 and all(row) for row in numbers) >= len(numbers)
+    return common and all_numbers, common and any(map(any, numbers)), len(even) / len(rows)
+
+
+def _read_batch(
+    text: str, separator: str, line: int, layout: Layout, wanted: Wanted, done: float, *, last: bool
+) -> tuple[Batch, int]:
+    """A block as a batch, and the number of its lines. pyarrow takes the blocks that hold no surprise."""
+    if len(text) >= WORTH_ARROW and not (last and is_total(text.rstrip().rpartition("\n")[2].split(separator))):
+        from gdtui.tables.arrow import parse_block
+
+        if parsed := parse_block(_squeeze(text, separator), separator, layout.width, wanted):
+            columns, size, lines = parsed
+            return Batch(columns, size, lambda row: list(_split(text, separator, line))[row][0], done), lines
+    return layout.batch(list(_split(text, separator, line)), done, last=last), text.count("\n")

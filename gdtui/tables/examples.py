@@ -1,0 +1,73 @@
+"""The built-in examples: tables, and surfaces given by a formula."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gdtui.errors import InputError
+
+
+@dataclass(frozen=True)
+class Example:
+    about: str
+    setup: Mapping[str, object]  # keywords for Descent
+    file: str | None = None  # None for a surface
+    target: str | None = None
+    features: tuple[str, ...] | None = None  # None for all the other columns
+
+
+_ONE_WEIGHT = {"bias": False, "cost": "half-mse"}
+
+EXAMPLES: dict[str, Example] = {
+    "rent": Example(
+        "rent of 500 flats from their area (synthetic)", {"alpha": 0.0002}, "uy_ijara.csv", "narx_usd", ("maydon_m2",)
+    ),
+    "rent4": Example(
+        "the same rents from four features, scaled (synthetic)",
+        {"alpha": 0.1, "scale": True},
+        "uy_ijara.csv",
+        "narx_usd",
+    ),
+    "line": Example(
+        "one weight and three points on y = x", {"alpha": 0.1, **_ONE_WEIGHT, "start_w": (5.0,)}, "line.csv", "y"
+    ),
+    "far-start": Example(
+        "one weight that starts far from the bottom",
+        {"alpha": 0.01, **_ONE_WEIGHT, "start_w": (-251.10627,)},
+        "far_start.csv",
+        "y",
+    ),
+    "diabetes": Example("progression of diabetes in 442 patients, in raw units", {}, "diabetes.csv", "target"),
+    "cancer": Example(
+        "benign (1) or malignant (0), for 569 breast tumours",
+        {"cost": "logistic", "scale": True},
+        "breast_cancer.csv",
+        "target",
+        ("mean radius", "mean texture"),
+    ),
+    "double-well": Example(
+        "two minima: the start decides which is reached",
+        {"formula": "w**4 - 3*w**2 + w", "alpha": 0.02, "start_w": (2.0,)},
+    ),
+    "himmelblau": Example(
+        "a surface with four equally low minima",
+        {"formula": "(w**2 + b - 11)**2 + (w + b**2 - 7)**2", "alpha": 0.01, "start_w": (0.0,), "start_b": 0.0},
+    ),
+    "rosenbrock": Example(
+        "a narrow, curved valley",
+        {"formula": "(1 - w)**2 + 100*(b - w**2)**2", "alpha": 0.001, "start_w": (-1.2,), "start_b": 1.0},
+    ),
+    "saddle": Example(
+        "a flat point that is not a minimum",
+        {"formula": "w**2 + b**4/4 - b**2/2", "alpha": 0.1, "start_w": (1.5,), "start_b": 0.0},
+    ),
+}
+
+
+def example_path(name: str) -> str:
+    """Where the table of a built-in example is: inside the package once installed, beside it in a checkout."""
+    if (file := EXAMPLES[name].file) is None:
+        raise InputError(f"'{name}' is a formula, and has no table")
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    installed = os.path.join(package, "data", file)
+    return installed if os.path.exists(installed) else os.path.join(os.path.dirname(package), "data", file)
