@@ -1,7 +1,7 @@
 """What pyarrow reads for us: Parquet, and the regular blocks of a large text file."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,27 +12,29 @@ from gdtui.errors import InputError, printable
 from gdtui.tables import limits
 from gdtui.tables.cells import NUMBER_GAPS, spell
 from gdtui.tables.grid import HEAD_ROWS, Batch, Cells, Grid, Wanted
+from gdtui.tables.layout import Layout
 
 _NULLS = sorted({case(gap) for gap in NUMBER_GAPS for case in (str.lower, str.upper, str.title)})
 
 
-def parse_block(text: str, separator: str, width: int, wanted: Wanted) -> tuple[dict[int, Cells], int, int] | None:
+def parse_block(
+    text: str, separator: str, layout: Layout, wanted: Wanted, missing: Sequence[str]
+) -> tuple[dict[int, Cells], int, int] | None:
     """The wanted columns, and the counts of rows and of lines; None if the block needs a closer look."""
     data = text.encode()
     lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-    first = text[: text.find("\n")]
-    spare = len(first) - len(first.rstrip(separator)) if first.count(separator) >= width else 0
+    nulls = [pad + gap for gap in (*_NULLS, *missing) for pad in ("", " ")]
     mark = "," if "," in wanted.values() else "."
     types = {"empty": pa.null(), "whole": pa.int64(), mark: pa.float64()}
     schema = {str(index): types.get(held, pa.string()) for index, held in wanted.items()}
-    schema |= {str(index): pa.null() for index in range(width, width + spare)}
+    schema |= {str(index): pa.null() for index in range(layout.width, layout.length)}
     try:
         table = csv.read_csv(
             pa.BufferReader(data),
-            csv.ReadOptions(column_names=list(map(str, range(width + spare))), block_size=len(data) // 4 + len(first)),
+            csv.ReadOptions(column_names=list(map(str, range(layout.length))), block_size=len(data) // 2 + 1024),
             csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
             csv.ConvertOptions(
-                column_types=schema, include_columns=list(schema), null_values=_NULLS, decimal_point=mark
+                column_types=schema, include_columns=list(schema), null_values=nulls, decimal_point=mark
             ),
         )
     except pa.ArrowException:

@@ -41,8 +41,10 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
 
 def number(cell: str) -> Number | None:
     """Read `1210.5`, `1.210,50 €`, `($1,210.50)`, `12 %` or `41.5 m²`; None for anything else."""
-    if not cell.strip("0123456789"):
-        return Number(float(cell), float(cell)) if cell else None
+    if not cell or cell[0].islower():
+        return None
+    if cell.isdecimal():
+        return Number(float(cell), float(cell))
     written, with_point, with_comma = _patterns()
     text = normalize("NFKC", cell).strip().replace("−", "-").replace("–", "-")
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus
@@ -73,7 +75,9 @@ def is_plain(text: str, mark: str = ".") -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return cell.replace(".", "", 1).isdecimal() or (any(map(str.isdigit, cell)) and number(cell) is not None)
+    return cell.removeprefix("-").replace(".", "", 1).isdecimal() or (
+        any(map(str.isdigit, cell)) and number(cell) is not None
+    )
 
 
 def is_word(cell: str) -> bool:

@@ -1,24 +1,24 @@
 """Which columns are the target and the features."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from gdtui.errors import InputError, printable, quote, unknown
+from gdtui.tables import limits
 from gdtui.tables.cells import fold
 from gdtui.tables.column import Column
 from gdtui.tables.table import Source
 
-_ID = (
-    r"(?i:|#|№|idx|index|key|obs|(s|sr|sl|serial|row)?[ ._]*(no|nr|num|number)\.?|rows?|row[ ._]?(names?|id)"
-    r"|unnamed: \d+|__index_level_\d+__|(.*[\W_])?id|id[\W_].*|(user|customer|item|order|record)id)|.*[a-z]I[dD]"
-)
+_ID_NAMES = {
+    *("", "#", "idx", "index", "indexlevel0", "key", "obs", "row", "rownames", "rowid", "userid", "customerid"),
+    *(start + end for start in ("", "s", "sr", "sl", "serial", "row") for end in ("no", "nr", "num", "number")),
+} - {"snr"}  # the signal-to-noise ratio
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
     """Positions of columns; None where the user left it to us, or where nothing fits."""
 
     target: int | None
@@ -57,6 +57,7 @@ def _match(typed: str, names: Sequence[str]) -> int | None:
     return next((position for position, name in enumerate(names) if _key(name) == key), None)
 
 
+@lru_cache(maxsize=limits.COLUMNS)
 def _key(name: str) -> str:
     return fold(name).removeprefix("# ").replace(", ", ",").replace(" ,", ",")
 
@@ -80,7 +81,12 @@ def asked_for(source: Source, names: Sequence[str]) -> Choice:
 
 
 def has_id_name(header: Sequence[str] | None, position: int) -> bool:
-    return header is not None and re.fullmatch(_ID, header[position].strip()) is not None
+    if header is None:
+        return False
+    name = header[position].strip()
+    words = "".join(c if c.isalnum() or c == "#" else " " for c in fold(name)).split() or [""]
+    is_camel_case = name[-2:] in ("Id", "ID") and name[-3:-2].islower()
+    return is_camel_case or "id" in (words[0], words[-1]) or words[0] == "unnamed" or "".join(words) in _ID_NAMES
 
 
 def complete(asked: Choice, columns: Mapping[int, Column], header: Sequence[str] | None) -> tuple[Choice, list[str]]:

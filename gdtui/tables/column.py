@@ -56,11 +56,13 @@ class Column:
         """Settle the kind and the decimal mark, as far as these cells show them."""
         if isinstance(cells, np.ndarray) or not (self.kind == "empty" or (self.kind == "number" and not self.mark)):
             return
-        if _bare_numbers(cells, ".") is not None and not self._missing:
+        joined = "".join(cells)
+        if not self._missing and is_plain(joined) and _bare_numbers(cells[:20], ".") is not None:  # the usual case
             self.kind = "number"
-            cells = [cell for cell in cells if "." in cell]
-            if not cells or any(len(cell.partition(".")[2].strip()) != 3 for cell in cells):
-                self.mark = self.mark or ("." if cells else None)
+            decimals = (len(cell.partition(".")[2].rstrip()) for cell in cells if "." in cell)
+            if any(count != 3 for count in decimals):
+                self.mark = self.mark or "."
+            if self.mark or "." not in joined:
                 return
         filled = [cell for cell in cells if not self._is_gap(cell, NUMBER_GAPS)]
         numbers = {cell: found for cell in dict.fromkeys(filled) if (found := number(cell))}
@@ -110,12 +112,15 @@ class Column:
         units = Counter(numbers[cell].unit for cell in filled if cell in numbers)
         signed = sum(count for unit, count in units.items() if not unit or _is_sign(unit))
         unit, count = next(((unit, count) for unit, count in units.most_common() if unit), ("", 0))
-        if _is_sign(unit) or count > signed:
+        if not _is_sign(unit) and units.total() - units[""] - count > max(count > 4, count // 20):
+            count = 0  # 1st, 2nd, 3rd: no unit, but text
+        if 2 * count > units.total():  # or else the cells with a unit are the odd ones
             self.unit = unit
         readable = max(signed, count + units[""])
-        others = {cell for cell in filled if cell not in numbers}
-        is_mixed = len(others) > 10 and 5 * readable < 4 * len(filled) and not self.named  # such as ticket codes
-        if 2 * readable >= len(filled) and not is_mixed:
+        words = {cell for cell in filled if cell not in numbers}
+        is_mixed = len(words) > 10 and 5 * readable < 4 * len(filled) and not self.named  # such as ticket codes
+        has_own_gap_word = len(words) == 1 and min(signed, len(numbers)) > 5
+        if (2 * readable >= len(filled) and not is_mixed) or has_own_gap_word:
             return "number"
         flags = [FLAGS[word] for cell in filled if (word := cell.strip().casefold()) in FLAGS]
         odd = len(filled) - len(flags)

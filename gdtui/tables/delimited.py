@@ -2,39 +2,53 @@
 
 import csv
 import io
-import re
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import BinaryIO
 
 from gdtui.errors import InputError, quote
 from gdtui.tables import limits
 from gdtui.tables.cells import is_number
 from gdtui.tables.grid import Batch, Grid, Row, Wanted
-from gdtui.tables.layout import Layout, find_layout, is_total, usual_length
+from gdtui.tables.layout import find_layout, total_label, usual_length
 
 SEPARATORS = "\t;|, "  # those that are least likely to be part of a cell come first
 HEAD = 1 << 17  # characters
-BLOCK = 1 << 22
-WORTH_ARROW = 1 << 19  # a shorter block is read before pyarrow is imported
+BLOCK = 1 << 21
+WORTH_ARROW = 1 << 19  # a shorter block takes less time to read than pyarrow takes to import
+
+_OTHER_FORMATS = ('{"', "[[", "[{", "<?", "<!", "<html", "<table", "%PDF")
+_DIGITS_TO_SPACES = bytes.maketrans(b"0123456789,;", b" " * 12)
+_NOT_A_TABLE = "this is not a table; save it as CSV, .xlsx or Parquet"
 
 
-def open_delimited(file: BinaryIO, size: int, encoding: str | None) -> Grid:
-    stream = io.TextIOWrapper(file, encoding or _find_encoding(file), errors="backslashreplace")
+def open_delimited(file: BinaryIO, size: int, missing: Sequence[str]) -> Grid:
+    stream = io.TextIOWrapper(file, _find_encoding(file), errors="backslashreplace")
     top = _read_block(stream, HEAD, lines=50).removeprefix("\ufeff")
-    if "\0" in top or re.match(r'\s*(\{\s*"|\[\s*[\[{]|<[?!]|<html|%PDF)', top):
-        raise InputError("this is not a table; save it as CSV, .xlsx or Parquet")
+    if top.count("\0") > 1 + len(top) // 200 or "".join(top[:100].split()).startswith(_OTHER_FORMATS):
+        raise InputError(_NOT_A_TABLE)
     separator = max(SEPARATORS, key=lambda candidate: _rank(top, candidate))
     rows = list(_split(top, separator, 1))
     layout = find_layout(rows)
     following = _read_block(stream, 1)
 
+    def read_batch(text: str, line: int, wanted: Wanted, *, last: bool) -> tuple[Batch, int]:
+        """A block as a batch, and the number of its lines. pyarrow takes the blocks that hold no surprise."""
+        done = file.tell() / size
+        if len(text) >= WORTH_ARROW and not (last and total_label(text.rstrip().rpartition("\n")[2].split(separator))):
+            from gdtui.tables.arrow import parse_block
+
+            if parsed := parse_block(_squeeze(text, separator), separator, layout, wanted, missing):
+                columns, count, lines = parsed
+                return Batch(columns, count, lambda row: list(_split(text, separator, line))[row][0], done), lines
+        return layout.batch(list(_split(text, separator, line)), done, last=last), text.count("\n")
+
     def rest(wanted: Callable[[], Wanted]) -> Iterator[Batch]:
         line, ahead = 1 + top.count("\n"), following
         while ahead:
-            text = ahead + _read_block(stream, BLOCK)
+            text = _read_block(stream, BLOCK, start=ahead)
             ahead = _read_block(stream, 1)
-            batch, lines = _read_batch(text, separator, line, layout, wanted(), file.tell() / size, last=not ahead)
+            batch, lines = read_batch(text, line, wanted(), last=not ahead)
             yield batch
             line += lines
 
@@ -43,22 +57,26 @@ def open_delimited(file: BinaryIO, size: int, encoding: str | None) -> Grid:
 
 
 def _find_encoding(file: BinaryIO) -> str:
-    from charset_normalizer import from_bytes
-
-    sample = file.read(HEAD)
-    if file.read(1):  # end the sample between two characters, whatever their width
-        sample = sample[: next((end for end in range(HEAD, 0, -4) if sample[end - 1] < ord("0")), HEAD)]
+    sample = file.read(1 << 20)
     file.seek(0)
-    if (match := from_bytes(sample).best()) is None:
-        raise InputError("this is not a table; save it as CSV, .xlsx or Parquet")
-    return "utf_8" if match.encoding == "ascii" else match.encoding
+    if sample.count(0) < 10:  # one byte for each digit, so not UTF-16
+        # A table is nearly all digits, which drown the few words that tell the encodings apart.
+        words = [] if sample.isascii() else sample.translate(_DIGITS_TO_SPACES).split()
+        sample = b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
+    if not sample:
+        return "utf_8"
+    from chardet import EncodingEra, detect
+
+    if not (encoding := detect(sample, encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]):
+        raise InputError(_NOT_A_TABLE)
+    return encoding
 
 
-def _read_block(stream: io.TextIOWrapper, size: int, lines: int = 1) -> str:
+def _read_block(stream: io.TextIOWrapper, size: int, lines: int = 1, start: str = "") -> str:
     """At least `size` characters and then `lines` lines, going on to the end of a quoted cell."""
-    parts = [stream.read(size)]
-    quotes = parts[0].count('"') if '"' in parts[0] else 0
-    while parts[-1] and (len(parts) <= lines or (quotes % 2 and len(parts) < 500)):
+    parts = [start, stream.read(size)]
+    quotes = sum(part.count('"') for part in parts if '"' in part)
+    while parts[-1] and (len(parts) < lines + 2 or (quotes % 2 and len(parts) < 500)):
         parts.append(stream.readline(limits.LINE + 1))
         limits.check(len(parts[-1]), limits.LINE, "characters in a line", "is this a table?")
         quotes += parts[-1].count('"')
@@ -98,10 +116,8 @@ def _rank(top: str, separator: str) -> tuple[bool, bool, float]:
     sample = "\n".join(lines[:20] + lines[20:][-10:])
     rows: list[list[str]] = []
     if separator in sample:
-        try:
-            rows.extend(cells for _, cells in islice(_split(sample, separator, 1), 30))
-        except InputError:  # the sample may end within a quoted cell
-            pass
+        with suppress(InputError):  # the sample may end within a quoted cell
+            rows.extend(cells for _, cells in _split(sample, separator, 1))
     if not (cut := [cells for cells in rows if len(cells) > 1]):
         return False, False, 0.0 if separator == "," else -1.0
     length = usual_length(cut)
@@ -110,16 +126,3 @@ def _rank(top: str, separator: str) -> tuple[bool, bool, float]:
     common = 3 * len(even) >= len(rows) or len(even) > 5
     all_numbers = 2 * sum(len(row) > 1 and all(row) for row in numbers) >= len(numbers)
     return common and all_numbers, common and any(map(any, numbers)), len(even) / len(rows)
-
-
-def _read_batch(
-    text: str, separator: str, line: int, layout: Layout, wanted: Wanted, done: float, *, last: bool
-) -> tuple[Batch, int]:
-    """A block as a batch, and the number of its lines. pyarrow takes the blocks that hold no surprise."""
-    if len(text) >= WORTH_ARROW and not (last and is_total(text.rstrip().rpartition("\n")[2].split(separator))):
-        from gdtui.tables.arrow import parse_block
-
-        if parsed := parse_block(_squeeze(text, separator), separator, layout.width, wanted):
-            columns, size, lines = parsed
-            return Batch(columns, size, lambda row: list(_split(text, separator, line))[row][0], done), lines
-    return layout.batch(list(_split(text, separator, line)), done, last=last), text.count("\n")

@@ -21,14 +21,13 @@ _COMPRESSED = (b"\x1f\x8b", b"BZh9", b"\xfd7zX", b"\x28\xb5\x2f\xfd")
 @contextmanager
 def open_grid(source: Source) -> Iterator[Grid]:
     """Open a source. Every refusal, until it is closed again, starts with the name of the file."""
-    built_in = source.name in EXAMPLES
-    path = example_path(source.name) if built_in else os.path.expanduser(source.name)
+    path = example_path(source.name) if source.name in EXAMPLES else os.path.expanduser(source.name)
     if path != "-" and not os.path.exists(path):
-        raise _not_found(source.name, path)
+        raise _not_found(path)
     label = "standard input" if path == "-" else printable(os.path.basename(source.name) or source.name)
     try:
         with _seekable(path) as file:
-            yield _open(file, source, "utf_8" if built_in else None)
+            yield _open(file, source)
     except InputError as error:
         raise InputError(f"{label}: {error}") from None
     except OSError as error:
@@ -50,7 +49,7 @@ def _seekable(path: str) -> BinaryIO:
     return copy
 
 
-def _open(file: BinaryIO, source: Source, encoding: str | None) -> Grid:
+def _open(file: BinaryIO, source: Source) -> Grid:
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     magic = file.read(4)
@@ -67,10 +66,10 @@ def _open(file: BinaryIO, source: Source, encoding: str | None) -> Grid:
         return open_parquet(file, source.decimal)
     if magic.startswith(_COMPRESSED):
         raise InputError("this file is compressed; unpack it first")
-    return open_delimited(file, size, encoding)
+    return open_delimited(file, size, source.missing)
 
 
-def _not_found(name: str, path: str) -> InputError:
+def _not_found(path: str) -> InputError:
     from difflib import get_close_matches
 
     folder, base = os.path.split(path)
@@ -78,8 +77,9 @@ def _not_found(name: str, path: str) -> InputError:
         files = os.listdir(folder or ".")[:5000]
     except (OSError, ValueError):
         files = []
-    choices = {file.casefold(): os.path.join(os.path.dirname(name), file) for file in files}
+    choices = {file.casefold(): file for file in files}
     choices |= {} if folder else {example: example for example in EXAMPLES}
-    if near := get_close_matches(base[:100].casefold(), choices, n=1):
-        return InputError(f"no file or built-in example {quote(name)}; did you mean {quote(choices[near[0]])}?")
-    return InputError(f"no file or built-in example {quote(name)}; the built-ins are {', '.join(EXAMPLES)}")
+    near = get_close_matches(base[:100].casefold(), choices, n=1)
+    hint = f"did you mean {quote(choices[near[0]])}?" if near else f"the built-ins are {', '.join(EXAMPLES)}"
+    what = f"file {quote(base)} in {quote(folder)}" if folder else f"file or built-in example {quote(base)}"
+    return InputError(f"no {what}; {hint}")

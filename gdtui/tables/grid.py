@@ -1,8 +1,7 @@
 """What every file format yields: names, and the cells below them in batches."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +21,8 @@ Wanted = Mapping[int, Held]
 HEAD_ROWS = 2_000
 
 
-@dataclass(frozen=True)
-class Batch:
+# Named tuples, here and in the other inner records: making a dataclass costs start-up 1 ms each.
+class Batch(NamedTuple):
     """Consecutive data rows, by column."""
 
     columns: Mapping[int, Cells]
@@ -32,8 +31,7 @@ class Batch:
     done: float = 0.0  # the share of the file that ends here
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     """An open table, of which only the top has been read."""
 
     header: Sequence[str] | None

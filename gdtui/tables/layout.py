@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from gdtui.errors import InputError, quote
 from gdtui.tables import limits
@@ -15,34 +15,36 @@ TOTALS = ("total", "totals", "grand total", "sum", "average", "mean", "summe", "
 _UNIT = r"[(\[].*[)\]]|[^\w\s]*|°?[^\W\d]{1,3}[23²³]?(/\w+)?|units?|count|years?|days?|hours?|text|number"
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     header: list[str] | None
     start: int  # how many rows come before the data
-    width: int  # a row may go on beyond this with empty cells only
+    width: int  # columns
+    length: int  # cells in a usual row, which may end in empty ones
     notes: list[str]  # lines that were skipped
 
     def batch(self, rows: Sequence[Row], done: float, *, last: bool) -> Batch:
         """Turn data rows into columns, refusing a row of the wrong length."""
-        if last and rows and is_total(rows[-1][1]):
+        if last and rows and (label := total_label(rows[-1][1])) and all(label not in row[1] for row in rows[:-1]):
             self.notes.append(f"Skipped line {rows[-1][0]}, which sums up the others.")
             rows = rows[:-1]
-        kept = [row for row in rows if len(row[1]) == self.width or self._fits(*row)]
+        kept = [row for row in rows if len(row[1]) == self.width == self.length or self._fits(*row)]
         columns = list(zip(*(cells for _, cells in kept), strict=False))
         by_index = {index: columns[index] if kept else () for index in range(self.width)}
         return Batch(by_index, len(kept), lambda row: kept[row][0], done)
 
     def _fits(self, line: int, cells: list[str]) -> bool:
-        if _extent(cells) <= self.width <= len(cells):
+        if (extent := _extent(cells)) == self.width or (extent < self.width and len(cells) >= self.length):
             return True
         if _is_remark(cells):
             return False
-        count = f"{len(cells)} cell{'s' * (len(cells) != 1)}"
-        raise InputError(f"line {line} has {count} where {self.width} are expected: {quote(' | '.join(cells))}")
+        found, expected = (extent, self.width) if extent > self.width else (len(cells), self.length)
+        count = f"{found} cell{'s' * (found != 1)}"
+        raise InputError(f"line {line} has {count} where {expected} are expected: {quote(' | '.join(cells))}")
 
 
-def is_total(cells: Sequence[str]) -> bool:
-    return next(filter(str.strip, cells), "").strip(" :").casefold() in TOTALS
+def total_label(cells: Sequence[str]) -> str | None:
+    label = next(filter(str.strip, cells), "")
+    return label if label.strip(" :").casefold() in TOTALS else None
 
 
 def usual_length(rows: Sequence[Sequence[str]]) -> int:
@@ -66,16 +68,17 @@ def find_layout(rows: Sequence[Row]) -> Layout:
 
     solid = (i for i, cells in enumerate(top) if 2 * numbers(cells) > len(numeric) and not _is_remark(cells))
     first = next(solid, 1)
-    at = _find_names(rows[:first], length)
+    at = _find_names(rows[:first], length, numeric)
     if at is None and _has_numeric_names(top[first:], numeric):
         at = first
     if at is None:
         start = next((i for i in range(first) if numbers(top[i]) and not _is_remark(top[i])), first)
     else:  # rows of units may follow the names; a row with any number in it is data, and is checked as such
-        below = (i for i in range(at + 1, first) if numbers(top[i]) or not _is_label_row(top[i], numeric))
+        below = (i for i in range(at + 1, first) if numbers(top[i]) or not _is_below_names(top[i], numeric))
         start = next(below, max(first, at + 1))
 
-    filled = max((_extent(cells) for _, cells in rows[start:] if len(cells) == length), default=0)
+    extents = (_extent(cells) for _, cells in rows[start:] if len(cells) == length)
+    filled = length if start < len(top) and _extent(top[start]) == length else max(extents, default=0)
     header = None if at is None else _align(top[at], top[start:], filled)
     skipped = [str(line) for i, (line, _) in enumerate(rows[:start]) if i != at]
     notes = []
@@ -86,8 +89,8 @@ def find_layout(rows: Sequence[Row]) -> Layout:
         notes.append("There is no header, so the columns go by their numbers.")
     elif any(map(is_number, top[at])):
         notes.append(f"Took line {rows[at][0]} for the names of the columns.")
-    width = filled if header is None else max(_extent(header), min(len(header), length))
-    return Layout(header and header[:width], start, width, notes)
+    width = filled if header is None else max(_extent(header), min(len(header), filled))
+    return Layout(header and header[:width], start, width, max(width, length) if filled <= width else width, notes)
 
 
 def _extent(cells: Sequence[str]) -> int:
@@ -103,31 +106,37 @@ def _is_remark(cells: Sequence[str]) -> bool:
     return cells[0].startswith(("#", "```", "\x1a")) and not cells[0][1:2].isalnum()
 
 
-def _is_label_row(cells: list[str], numeric: list[int]) -> bool:
-    """Text above numeric columns, as opposed to a data row that is all gaps."""
-    return any(is_word(cells[i]) for i in numeric if i < len(cells))
+def _labels(cells: list[str], numeric: list[int]) -> list[str]:
+    """The text that a row has above numeric columns."""
+    return [cells[i].strip() for i in numeric if i < len(cells) and is_word(cells[i])]
 
 
-def _find_names(above: Sequence[Row], length: int) -> int | None:
-    """Which of the rows above the data names the columns."""
-    best: tuple[tuple[bool, int], int] | None = None
+def _is_below_names(cells: list[str], numeric: list[int]) -> bool:
+    """A row of units, a ruled line or a comment. Other text is a typo in the first row, and is reported."""
+    labels = _labels(cells, numeric)
+    return _is_remark(cells) or 2 * sum(bool(re.fullmatch(_UNIT, label)) for label in labels) >= len(labels) > 0
+
+
+def _find_names(above: Sequence[Row], length: int, numeric: list[int]) -> int | None:
+    """Which of the rows above the data names the columns: the fullest, and of equals the last."""
+    best, best_rank = None, (False, 0)
     for at, (line, cells) in enumerate(above):
         if cells[0] == "#" and len(cells) == length + 1:  # as numpy.savetxt writes names
             cells = cells[1:]
-        words = [cell.strip() for cell in cells if is_word(cell)]
+        words, labels = list(filter(is_word, cells)), _labels(cells, numeric)
         fits = _extent(cells) <= length <= len(cells) + 1
         is_title = len(words) < 2 and bool(cells[0].strip()) and length > 1
-        if not words or is_title or (_is_remark(cells) and not fits):
-            continue
-        if len(words) <= sum(map(is_number, cells)):
-            continue
-        follows = best is not None and above[best[1]][0] + 1 == line
-        if follows and best and best[0][0] and all(re.fullmatch(_UNIT, word) for word in words):
+        is_data = len(words) <= sum(map(is_number, cells)) or (len(cells) == length and bool(numeric) and not labels)
+        if is_title or is_data or (_is_remark(cells) and not fits):
             continue
         rank = (fits, len(set(words)))
-        if best is None or rank >= best[0]:
-            best = rank, at
-    return best[1] if best else None
+        if rank == best_rank and above[at - 1][0] + 1 == line and best == at - 1:
+            all_short = all(re.fullmatch(_UNIT, label) for label in labels)
+            if all_short or len(labels) < 2 or any(label[0].isdigit() for label in labels):
+                continue  # units, or a first row with typos
+        if rank >= best_rank:
+            best, best_rank = at, rank
+    return best
 
 
 def _has_numeric_names(rows: list[list[str]], numeric: list[int]) -> bool:
@@ -145,8 +154,9 @@ def _has_numeric_names(rows: list[list[str]], numeric: list[int]) -> bool:
     if not counts_up or len(whole) < 2:
         return False
     # pandas numbers unnamed columns from 0, and writes every float with a point
-    has_floats = any(all("." in "".join(row[i : i + 1]) for row in rows[1:]) for i in numeric)
-    return 1900 <= whole[0] <= 2100 or (whole[0] == 0 and (not rows[0][0] or (has_floats and len(whole) > 2)))
+    floats = [all("." in "".join(row[i : i + 1]) for row in rows[1:]) for i in numeric]
+    above_floats = all(floats) or (any(floats) and len(whole) > 2)
+    return 1900 <= whole[0] <= 2100 or (whole[0] == 0 and (not rows[0][0] or above_floats))
 
 
 def _align(names: list[str], data: list[list[str]], filled: int) -> list[str]:

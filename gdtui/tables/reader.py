@@ -95,7 +95,7 @@ class _Reading:
         ]
         _raise_first_fault(sure)
         # Later rows may be longer than those seen so far, so the forecast gets a margin.
-        check_size(max(self.rows, self.rows / done / 1.5 if done else 0), len(sure) - 1)
+        check_size(max(self.rows, self.rows / done / 1.2 if done else 0), len(sure) - 1)
 
     def finish(self) -> Table:
         choice, left_out = self.choose()
@@ -107,7 +107,9 @@ class _Reading:
         _raise_first_fault([target, *features])
         notes = [f"Target: {printable(target.name)}. Features: {listed([column.name for column in features])}."]
         if self.asked.features is not None:
-            left_out = [name for i, name in enumerate(self.names) if i != choice.target and i not in choice.features]
+            used = {choice.target, *choice.features}
+            header = self.grid.header or self.names
+            left_out = [name for i, name in enumerate(self.names) if i not in used and header[i].strip()]
         if left_out:
             notes.append(f"Left out: {listed(left_out)}.")
         return assemble(target, features, notes + self.grid.notes)
