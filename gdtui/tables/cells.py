@@ -49,10 +49,12 @@ def number(cell: str) -> Number | None:
     text = normalize("NFKC", cell).strip().replace("−", "-").replace("–", "-")
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = "-" + text[1:-1]
+    elif text.endswith("-"):  # a ledger's
+        text = "-" + text[:-1]
     if not (match := written.fullmatch(text)):
         return None
     sign, before, late_sign, digits, exponent, after = match.groups("")
-    if sign and late_sign:
+    if (sign and late_sign) or (after in ("O", "o", "l", "I") and text[-2] != " "):  # 7O is a mistyped 70
         return None
 
     def value(pattern: re.Pattern[str], mark: str) -> float | None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import BinaryIO
@@ -12,7 +13,8 @@ from gdtui.tables.cells import is_number
 from gdtui.tables.grid import Batch, Grid, Row, Wanted
 from gdtui.tables.layout import find_layout, total_label, usual_length
 
-SEPARATORS = "\t;|, "  # those that are least likely to be part of a cell come first
+WIDE_GAP = "\x1f"  # stands for two or more spaces, in aligned text whose cells hold single ones
+SEPARATORS = "\t;|, " + WIDE_GAP  # of those that fit equally well, the first is taken
 HEAD = 1 << 17  # characters
 BLOCK = 1 << 21
 WORTH_ARROW = 1 << 19  # a shorter block takes less time to read than pyarrow takes to import
@@ -35,7 +37,8 @@ def open_delimited(file: BinaryIO, size: int, missing: Sequence[str]) -> Grid:
     def read_batch(text: str, line: int, wanted: Wanted, *, last: bool) -> tuple[Batch, int]:
         """A block as a batch, and the number of its lines. pyarrow takes the blocks that hold no surprise."""
         done = file.tell() / size
-        if len(text) >= WORTH_ARROW and not (last and total_label(text.rstrip().rpartition("\n")[2].split(separator))):
+        final_line = text.rstrip().rpartition("\n")[2] if last else ""
+        if len(text) >= WORTH_ARROW and not total_label(_squeeze(final_line, separator).split(separator)):
             from gdtui.tables.arrow import parse_block
 
             if parsed := parse_block(_squeeze(text, separator), separator, layout, wanted, missing):
@@ -84,7 +87,9 @@ def _read_block(stream: io.TextIOWrapper, size: int, lines: int = 1, start: str 
 
 
 def _squeeze(text: str, separator: str) -> str:
-    """Where spaces separate the cells, leave exactly one between each two."""
+    """Where spaces separate the cells, leave exactly one separator between each two."""
+    if separator == WIDE_GAP:
+        return "\n".join(re.sub(r"\s\s+|\t", WIDE_GAP, line.strip()) for line in text.split("\n"))
     if separator != " ":
         return text
     text = text.replace("\t", " ")
@@ -115,7 +120,7 @@ def _rank(top: str, separator: str) -> tuple[bool, bool, float]:
     lines = [line for line in top.split("\n", 150)[:150] if line.strip()]
     sample = "\n".join(lines[:20] + lines[20:][-10:])
     rows: list[list[str]] = []
-    if separator in sample:
+    if separator.replace(WIDE_GAP, "  ") in sample:
         with suppress(InputError):  # the sample may end within a quoted cell
             rows.extend(cells for _, cells in _split(sample, separator, 1))
     if not (cut := [cells for cells in rows if len(cells) > 1]):

@@ -24,7 +24,12 @@ class Layout(NamedTuple):
 
     def batch(self, rows: Sequence[Row], done: float, *, last: bool) -> Batch:
         """Turn data rows into columns, refusing a row of the wrong length."""
-        if last and rows and (label := total_label(rows[-1][1])) and all(label not in row[1] for row in rows[:-1]):
+        if (
+            last
+            and len(rows) > 1
+            and (label := total_label(rows[-1][1]))
+            and all(label not in row[1] for row in rows[:-1])
+        ):
             self.notes.append(f"Skipped line {rows[-1][0]}, which sums up the others.")
             rows = rows[:-1]
         kept = [row for row in rows if len(row[1]) == self.width == self.length or self._fits(*row)]
@@ -114,7 +119,9 @@ def _labels(cells: list[str], numeric: list[int]) -> list[str]:
 def _is_below_names(cells: list[str], numeric: list[int]) -> bool:
     """A row of units, a ruled line or a comment. Other text is a typo in the first row, and is reported."""
     labels = _labels(cells, numeric)
-    return _is_remark(cells) or 2 * sum(bool(re.fullmatch(_UNIT, label)) for label in labels) >= len(labels) > 0
+    if _is_remark(cells) or not "".join(cells).strip("-–— "):
+        return True
+    return 2 * sum(bool(re.fullmatch(_UNIT, label)) for label in labels) >= len(labels) > 0
 
 
 def _find_names(above: Sequence[Row], length: int, numeric: list[int]) -> int | None:

@@ -41,6 +41,7 @@ SAME = {
     "spaces": each_line("  {} ").replace(",", "    "),
     "spaces and a tab": each_line("{}").replace(",", "  ").replace("  1", "\t1").replace("  price", "\tprice"),
     "doubled tabs and spaces": CLEAN.replace(",", " \t\t"),
+    "aligned text with spaces": each_line("New York  {}").replace(",", "   ").replace("New York", "city", 1),
     "quoted": each_line('"{}"').replace(",", '", "'),
     "decimal commas": GERMAN,
     "decimal commas and tabs": GERMAN.replace(";", "\t"),
@@ -53,6 +54,7 @@ SAME = {
     "many comments": "# a remark, of sorts\n" * 40 + CLEAN,
     "group names": "flat,,money\n" + CLEAN,
     "units": "area,rooms,price\nm²,count,(USD)\n" + BODY,
+    "no units": "area,rooms,price\n-,-,-\n" + BODY,
     "comments": "# made by hand\n" + CLEAN.replace("70,", "# checked\n70,"),
     "savetxt": "# " + CLEAN.replace(",", " "),
     "markdown": each_line("| {} |", "area,rooms,price\n---,---,---\n" + BODY).replace(",", " | "),
@@ -111,7 +113,7 @@ def test_encodings(read, encoding, names, money):
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [
-        (["$1,210.50", "-$5", "($1,000,000)", "7"], [1210.5, -5, -1e6, 7]),
+        (["$1,210.50", "-$5", "($1,000,000)", "7-"], [1210.5, -5, -1e6, -7]),
         (["$1,210", "$980"], [1210, 980]),
         (["1.210,50 €", "−3 €", "2.000 €"], [1210.5, -3, 2000]),
         (["1\xa0210,5", "12 000"], [1210.5, 12000]),
@@ -158,6 +160,7 @@ def test_another_column_settles_the_mark_even_if_unused(read):
         (CLEAN.replace("70,", "\x1b[31m,"), ["line 5", r"\x1b"]),
         (CLEAN.replace("1990", "-inf"), ["line 5", "'price'", "finite"]),
         (CLEAN.replace("1990", "1e999"), ["line 5", "'1e999'"]),
+        ("x,y\n7O,1\n8O,2\n5,3\n6,4\n", ["line 2", "'7O'"]),
         (BODY.replace("41.5", "4l.5"), ["line 1", "'4l.5'"]),
         ("x,y\n1O.5,2O.5\n1,2\n3,4\n5,7\n", ["line 2", "'1O.5'"]),
         ("name,x,y\nAnn,1,l0\nBob,3,4\nCy,5,7\n", ["line 2", "'l0'"]),
