@@ -32,7 +32,7 @@ class Column:
         self._missing_numbers = [found for text in missing if (found := number(text))]
         self._bare = True
         self._doubt: str | None = None  # a cell that reads differently under each mark
-        self._parts: list[NDArray[np.float64]] = []
+        self._data = bytearray()  # grows in place; many small arrays would not be given back to the system
 
     @property
     def is_numeric(self) -> bool:
@@ -77,7 +77,6 @@ class Column:
     def add(self, cells: Cells, batch: Batch, mark: str | None, separator: str | None) -> None:
         """Keep these cells as numbers. `mark` is the decimal mark that the other columns agree on."""
         if self.kind == "text" and not self.named:
-            self._parts.clear()
             return
         self.mark = self.mark or mark
         if isinstance(cells, np.ndarray):
@@ -93,16 +92,14 @@ class Column:
                 values[values == (found.read(self.mark) if None not in found[:2] else found.point or found.comma)] = (
                     np.nan
                 )
-        self._parts.append(values)
+        self._data += values.data
 
     def values(self) -> NDArray[np.float64]:
         """All rows so far, with NaN for gaps and codes for text."""
-        if len(self._parts) > 1:
-            self._parts = [np.concatenate(self._parts)]
-        return self._parts[0]
+        return np.frombuffer(self._data)
 
     def release(self) -> None:
-        self._parts.clear()
+        self._data = bytearray()
 
     def _is_gap(self, cell: str, gaps: frozenset[str]) -> bool:
         return cell.strip().casefold() in gaps or (bool(self._missing) and fold(cell) in self._missing)
