@@ -14,6 +14,9 @@ from gdtui.engine import costs, loop, optimizers
 WORTH_COMPILING = 400_000
 """Table cells to visit in one call: about a tenth of a second for the interpreter."""
 
+CHUNK_VISITS = 8_000_000
+"""Table cells to visit between two chances to stop: about 10 ms when compiled."""
+
 Pulse = Callable[[], None]
 """Called often during long work. It raises to abandon that work."""
 

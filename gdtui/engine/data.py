@@ -41,6 +41,10 @@ class Data:
                     f"row {part.start + i} of {quote(name)} is {block[i, j]}; drop or fill such rows first"
                 )
 
+    def without(self, column: int) -> "Data":
+        features = self.features[:column] + self.features[column + 1 :]
+        return Data(np.delete(self.table[:, :-2], column, axis=1), self.table[:, -1], features, self.target)
+
     def _blocks(self) -> list[slice]:
         size = max(BLOCK // (self.width + 2), 8 * self.width)
         return [slice(first, first + size) for first in range(0, self.rows, size)]
@@ -70,7 +74,8 @@ class Data:
                     return np.asarray(np.linalg.cholesky(products).T)
             factor = np.empty((0, self.width + 2))
             for part in blocks:
-                factor = np.linalg.qr(np.vstack([factor, (self.table[part] - origin)[:, order]]), mode="r")
+                stacked = np.vstack([factor, (self.table[part] - origin)[:, order]])
+                factor = np.asarray(np.linalg.qr(stacked, mode="r"))
         if not np.isfinite(factor).all():
             raise InputError("the table's numbers are too large to work with; divide them by a power of ten")
         return factor

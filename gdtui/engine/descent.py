@@ -1,6 +1,7 @@
 """The engine's public face: a position on one of several runs, which observers can follow."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,6 +11,7 @@ from gdtui.engine import search
 from gdtui.engine.data import Data
 from gdtui.engine.defaults import default_alpha
 from gdtui.engine.history import history
+from gdtui.engine.optimizers import Floats
 from gdtui.engine.problem import Problem
 from gdtui.engine.readings import names
 from gdtui.engine.regression import Gradient
@@ -91,7 +93,15 @@ class Descent:
         self._observers: list[Callable[[State], object]] = []
         self.interrupt = Event()
         """Set it, from any thread, to end the current move at a valid state."""
+        self.due: Callable[[], bool] = lambda: True
+        """Asked after each chunk of a long move: whether the observers should hear of it."""
         self._arrive(Reached(self.run.position))
+
+    def scratch(self) -> "Descent":
+        """A copy to try things on. An interruption of this descent reaches it too."""
+        copy = Descent.of([replace(self.run, end=self.run.position)])
+        copy.interrupt = self.interrupt
+        return copy
 
     @property
     def segment(self) -> Segment:
@@ -104,6 +114,11 @@ class Descent:
     @property
     def settings(self) -> Settings:
         return self.segment.settings
+
+    @property
+    def theta(self) -> Floats:
+        """The weights, then the bias, as one array."""
+        return np.array(self.state.w + (() if self.state.b is None else (self.state.b,)))
 
     def subscribe(self, observer: Callable[[State], object]) -> Callable[[], None]:
         """Call `observer` with each new state, until the returned function is called."""
@@ -121,6 +136,12 @@ class Descent:
         if self.interrupt.is_set():
             raise Interrupted
 
+    def insist(self) -> State:
+        """The state after a move that is of use only when complete."""
+        if self.stop.reason == "interrupted":
+            raise Interrupted
+        return self.state
+
     def _arrive(self, stop: Reached) -> State:
         state = state_at(self.run.segment(stop.step), stop.step)
         self.run.position, self.run.end = stop.step, max(stop.step, self.run.end)
@@ -134,7 +155,7 @@ class Descent:
         place = Reached(self.run.position)
         try:
             for count, following in enumerate(places):
-                if count and self._observers:
+                if count and self._observers and self.due():
                     self._arrive(place)
                 place = following
         except Interrupted:
@@ -195,23 +216,22 @@ class Descent:
         if start:
             home = problem.adopt(self.run.home[1], self.run.subject.problem(self.run.home[0]))
             return self._restart(Run.begin(self.run.subject, settings, (settings, problem.placed(home, start))))
-        here = self.segment.window(self.run.position, self.run.position).theta[0]
         moves = {"start_w": w is not None and numbers("w", w)} | ({} if b is None else {"start_b": number("b", b)})
-        theta = problem.placed(problem.adopt(here, self.problem), moves)
-        if settings == self.settings and np.array_equal(theta, here):
+        theta = problem.placed(problem.adopt(self.theta, self.problem), moves)
+        if settings == self.settings and np.array_equal(theta, self.theta):
             return self._arrive(Reached(self.run.position))
-        return self.enter(self.run.edited(settings, theta), replace=self.run.position == self.run.end)
+        return self.enter(self.run.edited(settings, theta), instead=self.run.position == self.run.end)
 
     def reset(self) -> State:
         """Begin again from the starting line, with the current settings. The old run is kept."""
         return self._restart(Run.begin(self.run.subject, self.settings, self.run.home))
 
     def _restart(self, run: Run) -> State:
-        return self.enter(run, replace=self.run.end == 0)
+        return self.enter(run, instead=self.run.end == 0)
 
-    def enter(self, run: Run, replace: bool = False) -> State:
+    def enter(self, run: Run, instead: bool = False) -> State:
         """Make `run` the current one, beside the others or in the place of the current one."""
-        if replace:
+        if instead:
             self.runs[self.runs.index(self.run)] = run
         elif run not in self.runs:
             self.runs.append(run)

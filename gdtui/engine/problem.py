@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,7 +81,7 @@ class Problem(ABC):
         """One value for each parameter, as the weights' and the bias's."""
         return tuple(values[: self.weights].tolist()), float(values[-1]) if self.bias else None
 
-    def placed(self, theta: Floats, start: Mapping[str, object]) -> Floats:
+    def placed(self, theta: Floats, start: Mapping[str, Any]) -> Floats:
         """`theta` with the `start_w` and `start_b` that are given."""
         theta = theta.copy()
         if isinstance(w := start.get("start_w"), tuple):

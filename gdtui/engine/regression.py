@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gdtui.engine.compiler import Pulse, loops, no_pulse
+from gdtui.engine.compiler import CHUNK_VISITS, Pulse, loops, no_pulse
 from gdtui.engine.costs import BEND, COSTS, loss
 from gdtui.engine.curvature import Curvature
 from gdtui.engine.data import Data
@@ -24,6 +24,9 @@ Gradient = Callable[[Floats, Floats, Floats, float], tuple[Floats, float]]
 
 
 class Regression(Problem):
+    shift: Floats
+    scale: Floats
+
     def __init__(self, data: Data, settings: Settings, gradient: Gradient | None = None) -> None:
         self.data, self.cost, self.scaled, self.gradient = data, settings.cost, settings.scale, gradient
         self.features = data.features
@@ -90,8 +93,11 @@ class Regression(Problem):
         log = np.zeros((len(thetas), 2 * self.size + 2))
         log[:, : self.size] = thetas
         rows = self._exact_rows
+        survey, piece = loops(len(log) * rows.size, pulse).survey, max(CHUNK_VISITS // rows.size, 1)
         with np.errstate(all="ignore"):
-            loops(len(log) * rows.size, pulse).survey(log, rows, self.data.rows, self.model)
+            for first in range(0, len(log), piece):
+                pulse()
+                survey(log[first : first + piece], rows, self.data.rows, self.model)
         return log
 
     def costs(self, thetas: Floats) -> Floats:
@@ -114,20 +120,26 @@ class Regression(Problem):
         return self._unscaled(theta, self.shift, self.scale) if self.scaled else theta
 
     def _unscaled(self, theta: Floats, shift: Floats, scale: Floats) -> Floats:
+        line = theta.copy()
         with np.errstate(all="ignore"):
-            w = theta[: self.weights] / scale
-            return np.append(w, theta[-1] - w @ shift) if self.bias else w
+            line[..., : self.weights] /= scale
+            if self.bias:
+                line[..., -1] -= line[..., :-1] @ shift
+        return line
 
     def from_original(self, line: Floats) -> Floats:
-        w = line[: self.weights]
+        """A b that the line lacks is 0, and one that this model lacks is left out."""
+        theta = np.zeros((*line.shape[:-1], self.size))
         with np.errstate(all="ignore"):
-            return np.append(w * self.scale, line[-1] + w @ self.shift) if self.bias else w * self.scale
+            theta[..., : self.weights] = line[..., : self.weights] * self.scale
+            if self.bias:
+                theta[..., -1] = line[..., self.weights :].sum(axis=-1) + line[..., : self.weights] @ self.shift
+        return theta
 
     def adopt(self, theta: Floats, other: Problem) -> Floats:
         assert isinstance(other, Regression)
-        if (other.scaled, other.bias) == (self.scaled, self.bias):
-            return theta
-        return self.from_original(np.append(other.to_original(theta), 0.0)[: self.size])
+        same = (other.scaled, other.bias) == (self.scaled, self.bias)
+        return theta if same else self.from_original(other.to_original(theta))
 
     def _root(self, design: Floats, ratio: Floats | float = 1.0) -> Floats:
         """A matrix whose square is the Hessian, up to the cost's constant factor."""
@@ -199,15 +211,20 @@ class Regression(Problem):
         """Turns a gradient into the change of predictions that it calls for, jointly and for each parameter."""
         return np.vstack([np.linalg.pinv(self.root / self.norms, rtol=FLAT).T, np.eye(self.size)]) / self.norms
 
-    def settled(self, thetas: Floats, gradients: Floats, start: Floats) -> NDArray[np.bool_]:
+    def shortfall(self, thetas: Floats, gradients: Floats) -> Floats:
+        """How many times further from the optimum these points are than counts as converged."""
         if self.quadratic:
-            return self.distance(thetas) <= TOLERANCE
+            return self.distance(thetas) / TOLERANCE
         with np.errstate(all="ignore"):
             pull = self._whitening @ self.slopes(thetas, gradients).T / (self.data.spread if self.squared else 1.0)
-            near = np.asarray(np.einsum("ij,ij->j", pull, pull) <= (TOLERANCE / 10) ** 2)
+            return np.asarray(np.sqrt(np.einsum("ij,ij->j", pull, pull)) / (TOLERANCE / 10))
+
+    def settled(self, thetas: Floats, gradients: Floats, start: Floats) -> NDArray[np.bool_]:
+        shortfall = self.shortfall(thetas, gradients)
+        near = shortfall <= 1
         if self.classes and not (self.model.l1 or self.model.l2) and near.any():
             # Where the classes can be separated the slope fades too, but the cost fades with it.
-            near[near] = np.linalg.norm(pull[:, near], axis=0) < 1e-4 * self.costs(thetas[near])
+            near[near] = shortfall[near] * TOLERANCE < 1e-3 * self.costs(thetas[near])
         return near
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdtui.engine.compiler import Pulse
+from gdtui.engine.compiler import CHUNK_VISITS, Pulse
 from gdtui.engine.readings import Readings
 from gdtui.engine.run import Run
 from gdtui.engine.segment import Segment
@@ -36,7 +36,7 @@ def _hit(readings: Readings, trace: Trace, conditions: Sequence[Expression], lat
 
 def _affordable(segment: Segment, trace: Trace, conditions: Sequence[Expression]) -> Iterator[Trace]:
     """A batch run's chunk, in pieces short enough to measure on all rows without a noticeable wait."""
-    size = len(trace) if segment.exact or not conditions else max(8_000_000 // segment.problem.step_rows.size, 1)
+    size = len(trace) if segment.exact or not conditions else max(CHUNK_VISITS // segment.problem.step_rows.size, 1)
     return (trace[first : first + size] for first in range(0, len(trace), size))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdtui.engine.batches import Schedule
-from gdtui.engine.compiler import INTERPRETED, Pulse, loops, no_pulse
+from gdtui.engine.compiler import CHUNK_VISITS, INTERPRETED, Pulse, loops, no_pulse
 from gdtui.engine.loop import survey
 from gdtui.engine.optimizers import Floats
 from gdtui.engine.problem import Problem
@@ -12,8 +12,7 @@ from gdtui.engine.settings import MAX_STEP, Settings
 from gdtui.engine.trace import Trace, joined, thinned
 from gdtui.errors import InputError
 
-CHUNK_VISITS = 8_000_000  # table cells that one chunk visits: about 10 ms
-CHUNK_CELLS = 400_000  # of its log, and of the shuffled rows gathered for it
+CHUNK_CELLS = 400_000  # of a chunk's log, and of the shuffled rows gathered for it
 CUSTOM_CHUNK = 256  # steps, where the interpreter has to run them
 TAIL = 200  # steps that stay at hand behind the latest, for the trail and for stepping back
 
@@ -78,6 +77,16 @@ class Segment:
     def on_all_rows(self, trace: Trace, pulse: Pulse = no_pulse) -> Trace:
         """The same steps, with the true cost and gradient in place of a batch's or of the user's code."""
         return trace if self.exact else Trace(trace.steps, self.problem.survey(trace.theta, pulse), trace.size)
+
+    def measured(self, step: int) -> Floats:
+        """The true gradient on the rows that this step uses, whatever the user's code makes of them."""
+        theta, size = self.window(step, step).theta, self.problem.size
+        if not self.schedule.size:
+            return self.problem.survey(theta)[0, size : 2 * size]
+        log, rows = np.hstack([theta, np.zeros((1, size + 2))]), self._rows(step, step)
+        with np.errstate(all="ignore"):
+            survey(log, rows, len(rows), self.problem.model)
+        return log[0, size : 2 * size]
 
     def _rows(self, first: int, last: int) -> Floats:
         if not self.schedule.size:

@@ -126,7 +126,7 @@ SETTINGS: dict[str, Reader] = {
     "rho": _fraction,
     "beta1": _fraction,
     "beta2": _fraction,
-    "eps": lambda name, value: None if value is None else _positive(name, value),
+    "eps": lambda name, value: None if value in (None, "default") else _positive(name, value),
 }
 START: dict[str, Reader] = {"start_w": numbers, "start_b": number}
 

@@ -86,4 +86,4 @@ def thinned(trace: Trace, start: int, spikes: bool, evenly: int = EVENLY_KEPT) -
 
 def _distinct(values: Steps) -> Steps:
     values = np.sort(values)
-    return values[np.append(True, values[1:] != values[:-1])]
+    return np.compress(np.append(True, values[1:] != values[:-1]), values)

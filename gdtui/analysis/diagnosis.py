@@ -1,0 +1,120 @@
+"""The answer to `why`: a forecast, the causes of any trouble, and the fixes."""
+
+from dataclasses import dataclass
+
+from gdtui.analysis import causes, fixes
+from gdtui.analysis.causes import STRETCHED, Cause
+from gdtui.analysis.fixes import Fix
+from gdtui.analysis.forecast import Forecast, best_alpha, forecast
+from gdtui.analysis.reference import best, gap
+from gdtui.engine.descent import Descent
+from gdtui.engine.regression import Regression
+from gdtui.engine.status import alpha_limit
+from gdtui.engine.surface import Surface
+from gdtui.figures import counted, figure
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    alpha_limit: float | None
+    alpha_best: float | None
+    condition: float | None
+    forecast: Forecast
+    causes: list[Cause]
+    fixes: list[Fix]
+
+
+def diagnose(descent: Descent) -> Diagnosis:
+    problem, outlook = descent.problem, forecast(descent)
+    found: list[Cause] = []
+    offers: list[Fix | None] = []
+    table = problem if isinstance(problem, Regression) else None
+    if table and table.classes and best(table).separable:
+        outlook = Forecast(None, False, "separable", outlook.theta)
+        message = (
+            "A boundary can separate the two classes, so larger weights always lower the cost and there is no "
+            "optimum to reach. A penalty on the weights gives it one."
+        )
+        found.append(Cause("separable", (), message))
+    elif not outlook.healthy:
+        alphas = fixes.other_alphas(descent, outlook)
+        found += _about_alpha(descent, outlook, alphas)
+        offers += alphas[:1]
+        if table and _valley_matters(table, outlook, alphas):
+            found += causes.stretches(table)
+    if table:
+        known = {cause.id for cause in found}
+        found += [cause for cause in causes.ties(table) if cause.id not in known]
+        offers += fixes.for_table(descent, table, found, slow=not outlook.healthy) if found else []
+    elif isinstance(problem, Surface) and outlook.ending == "converged":
+        resting = causes.resting_place(problem, outlook.theta)
+        if resting:
+            found.append(resting[0])
+            offers.append(fixes.from_elsewhere(descent, resting[1]))
+    helpful = [fix for fix in offers if fix and found and _helps(fix, outlook)]
+    condition = table.curvature.condition if table and table.squared else None
+    ranked = sorted(helpful, key=lambda fix: fix.rank)
+    return Diagnosis(alpha_limit(descent.segment), best_alpha(descent), condition, outlook, found, ranked)
+
+
+def _helps(fix: Fix, outlook: Forecast) -> bool:
+    if fix.forecast.ending == "diverging":
+        return False
+    if outlook.healthy or outlook.ending != "converged" or outlook.steps is None:
+        return True
+    return fix.forecast.steps is not None and fix.forecast.steps < 0.8 * outlook.steps
+
+
+def _valley_matters(table: Regression, outlook: Forecast, alphas: list[Fix]) -> bool:
+    """Whether the bowl's shape holds the run back, whatever its alpha."""
+    if any(fix.forecast.healthy for fix in alphas):
+        return False
+    return (table.curvature.condition or 1) >= (STRETCHED if outlook.ending == "stalled" else STRETCHED / 10)
+
+
+def _about_alpha(descent: Descent, outlook: Forecast, alphas: list[Fix]) -> list[Cause]:
+    alpha, limit, segment = descent.settings.alpha, alpha_limit(descent.segment), descent.segment
+    said = f"Alpha {figure(alpha)}"
+    if outlook.ending == "diverging":
+        if limit and alpha >= limit * (1 - 1e-12):
+            growth = "as much as" if alpha <= limit * (1 + 1e-12) else "more than"
+            message = (
+                f"{said} is {figure(alpha / limit, 3)} times the limit of {figure(limit)}: "
+                f"each step overshoots the bottom by {growth} the one before."
+            )
+        else:
+            message = f"{said} is too large here: the steps overshoot, until the cost has no finite value."
+        return [Cause("alpha-too-large", (), message)]
+    if outlook.ending == "stalled" and not limit:
+        return _about_jitter(descent, outlook)
+    if not alphas:
+        return []
+    other = alphas[0]
+    now, then = outlook.steps, other.forecast.steps
+    sooner = other.forecast.ending == "stalled" and outlook.ending == "slow"
+    if not (sooner or other.forecast.healthy or (then is not None and (now is None or 10 * then <= now))):
+        return []
+    evidence = f"with {figure(other.alpha, 3)} it would " + (f"take {counted(then)}" if then else "reach the bottom")
+    if other.alpha > alpha:
+        share = f", {figure(100 * alpha / limit, 2)}% of the limit" if limit else ""
+        return [Cause("alpha-too-small", (), f"{said} is needlessly small{share}: {evidence}.")]
+    return [Cause("alpha-too-large", (), f"{said} overshoots almost as far as it came, at every step: {evidence}.")]
+
+
+def _about_jitter(descent: Descent, outlook: Forecast) -> list[Cause]:
+    problem, size = descent.problem, descent.segment.schedule.size
+    cost = float(problem.survey(outlook.theta[None])[0, 2 * problem.size])
+    above = gap(problem, outlook.theta, cost)
+    where = "around the bottom" + (f", about {figure(above, 2)} above the lowest cost" if above else "")
+    if (outlook.theta == descent.segment.origin.theta[0]).all():
+        message = f"Alpha {figure(descent.settings.alpha)} is so small that each step is lost in rounding."
+        return [Cause("alpha-too-small", (), message)]
+    if size:
+        message = (
+            f"Each step sees only {counted(size, 'row')}, whose gradient differs from the whole table's, so the run "
+            f"jitters {where}. Larger batches or a smaller alpha make the jitter smaller."
+        )
+        return [Cause("batch-noise", (), message)]
+    if descent.settings.cost == "mae" and (above is None or above < 0.01 * cost):
+        return []  # the slope of mae does not fade near the bottom, so this is how it always ends
+    return [Cause("alpha-too-large", (), f"With alpha {figure(descent.settings.alpha)} the steps bounce {where}.")]

@@ -1,0 +1,110 @@
+"""Changes that might help a descent, each tried on a copy so that it comes with its own forecast."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdtui.analysis.causes import Cause
+from gdtui.analysis.forecast import Forecast, best_alpha, forecast, sound_alpha
+from gdtui.engine.defaults import round_down
+from gdtui.engine.descent import Descent, first_run
+from gdtui.engine.optimizers import Floats
+from gdtui.engine.regression import Regression
+from gdtui.engine.run import Subject
+from gdtui.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Fix:
+    commands: tuple[str, ...]
+    forecast: Forecast
+    alpha: float
+    changes_optimum: bool = False
+
+    @property
+    def rank(self) -> tuple[bool, bool, float]:
+        """Best is one that is quick enough, then one that leaves the optimum alone, then the quickest."""
+        steps = self.forecast.steps if self.forecast.ending == "converged" else None
+        return steps is None or steps > 10**6, self.changes_optimum, math.inf if steps is None else steps
+
+
+def _command(name: str, value: object) -> str:
+    return (
+        "scale on"
+        if name == "scale"
+        else f"alpha {value}"
+        if name == "alpha"
+        else f"set {name.replace('_', '-')} {value}"
+    )
+
+
+def tried(descent: Descent, changes: Mapping[str, object], alpha: float | None = None) -> Fix | None:
+    """The changes, with this alpha or a sound one. A run that has climbed above its start goes back there first."""
+    copy, commands = descent.scratch(), []
+    try:
+        if descent.state.status in ("diverging", "exploded") or descent.state.cost > descent.run.cost_at(0) > 0:
+            copy.reset()
+            commands.append("reset")
+        copy.set(**changes)
+        copy.set(alpha=float(f"{alpha or sound_alpha(copy):.3g}"))
+    except InputError:
+        return None
+    commands += [_command(name, value) for name, value in changes.items()]
+    if copy.settings.alpha != descent.settings.alpha:
+        commands.append(_command("alpha", f"{copy.settings.alpha:g}"))
+    moves = "l2" in changes or ("scale" in changes and bool(descent.settings.l1 or descent.settings.l2))
+    return Fix(tuple(commands), forecast(copy), copy.settings.alpha, moves) if set(commands) - {"reset"} else None
+
+
+def other_alphas(descent: Descent, outlook: Forecast) -> list[Fix]:
+    """Only alpha changes: to the best one where theory gives it, and otherwise to a few guesses."""
+    problem, alpha = descent.problem, descent.settings.alpha
+    guesses: list[float | None] = [None]
+    if best_alpha(descent) is None or not (isinstance(problem, Regression) and problem.squared):
+        guesses.append(round_down(alpha * 10 if outlook.ending in ("slow", "converged") else alpha / 10))
+    fixes = {fix.commands: fix for guess in guesses if (fix := tried(descent, {}, guess))}
+    return sorted((fix for fix in fixes.values() if fix.forecast.ending != "diverging"), key=lambda fix: fix.rank)
+
+
+def for_table(descent: Descent, problem: Regression, causes: list[Cause], slow: bool) -> Iterator[Fix | None]:
+    ids, settings = {cause.id for cause in causes}, descent.settings
+    scale = {} if problem.scaled else {"scale": True}
+    if "separable" in ids:
+        yield tried(descent, {**scale, "l2": 0.01})
+        return
+    if slow and scale:
+        yield tried(descent, scale)
+    if slow and descent.segment.schedule.size:
+        yield tried(descent, {**scale, "batch_size": "full"})
+    elif slow and "collinear" in ids and settings.optimizer == "gd" and not settings.l1:
+        yield tried(descent, {**scale, "optimizer": "momentum"})
+    elif slow and settings.optimizer in ("adagrad", "rmsprop", "adam") and problem.cost != "mae":
+        yield tried(descent, {**scale, "optimizer": "gd"})
+    if "collinear" in ids and not settings.l2:
+        yield tried(descent, {**scale, "l2": 0.01})
+    for cause in causes:
+        if cause.id in ("collinear", "constant-feature") and problem.weights > 1 and problem.gradient is None:
+            yield _without(descent, problem, cause)
+
+
+def _without(descent: Descent, problem: Regression, cause: Cause) -> Fix:
+    column = max(map(problem.features.index, cause.columns[:2]))
+    subject = Subject(problem.data.without(column))
+    copy = Descent.of([first_run(subject, vars(descent.settings) | {"alpha": None, "scale": True})])
+    copy.interrupt = descent.interrupt
+    copy.set(alpha=float(f"{sound_alpha(copy):.3g}"))
+    commands = (
+        f"drop {problem.symbols[column]}",
+        *["scale on"] * (not problem.scaled),
+        f"alpha {copy.settings.alpha:g}",
+    )
+    return Fix(commands, forecast(copy), copy.settings.alpha, changes_optimum=cause.id == "collinear")
+
+
+def from_elsewhere(descent: Descent, theta: Floats) -> Fix | None:
+    w, b = descent.problem.split(np.asarray(theta))
+    place = {"w": ",".join(f"{x:.4g}" for x in w)} | ({} if b is None else {"b": f"{b:.4g}"})
+    fix = tried(descent, place, descent.settings.alpha)
+    return fix if fix and fix.forecast.ending == "converged" else tried(descent, place)

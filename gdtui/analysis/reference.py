@@ -1,0 +1,151 @@
+"""The optimum that a descent is heading for, and scikit-learn's answer to the same problem."""
+
+import warnings
+from dataclasses import dataclass, replace
+from threading import Lock
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from gdtui.engine.costs import BEND
+from gdtui.engine.optimizers import Floats
+from gdtui.engine.problem import Problem
+from gdtui.engine.regression import Regression
+from gdtui.engine.settings import Settings
+from gdtui.figures import figure
+
+MAE_CELLS = 50_000  # scikit-learn's exact solvers for mae take seconds at this size, and minutes beyond
+SURE = 12.0  # a margin beyond which a row has no say in a logistic fit
+
+
+@dataclass(frozen=True, eq=False)
+class Best:
+    theta: Floats | None = None  # in the units that are descended; None where there is no answer
+    cost: float | None = None
+    model: str = ""
+    note: str = ""
+    separable: bool = False
+
+
+_known: WeakKeyDictionary[Problem, Best] = WeakKeyDictionary()
+_fitted: WeakKeyDictionary[Problem, Best] = WeakKeyDictionary()
+_fitting = Lock()
+
+
+def at_hand(problem: Problem) -> Best | None:
+    """The optimum, if it can be had without waiting for scikit-learn."""
+    if not isinstance(problem, Regression):
+        return Best(note="A cost without data has no known optimum.")
+    if not problem.quadratic:
+        return _fitted.get(problem)
+    if problem not in _known:
+        cost = float(problem.survey(problem.optimum[None])[0, 2 * problem.size])
+        rounding = (1e-14 * float(abs(problem.optimum) @ problem.norms)) ** 2
+        _known[problem] = Best(problem.optimum, cost if cost > rounding else 0.0, "least squares", _ties(problem))
+    return _known[problem]
+
+
+def best(problem: Problem) -> Best:
+    return at_hand(problem) or scikit_learn(problem)
+
+
+def gap(problem: Problem, theta: Floats, cost: float) -> float | None:
+    """How far the cost is above the optimum's."""
+    if isinstance(problem, Regression) and problem.quadratic:  # a difference of costs would lose the small ones
+        distance = float(problem.distance(theta[None])[0]) * problem.data.spread
+        return BEND[problem.cost] / 2 * distance * distance
+    lowest = best(problem).cost
+    return None if lowest is None else max(cost - lowest, 0.0)
+
+
+def scikit_learn(problem: Problem) -> Best:
+    if not isinstance(problem, Regression):
+        return best(problem)
+    with _fitting:
+        if problem not in _fitted:
+            _fitted[problem] = _fit(problem)
+    return _fitted[problem]
+
+
+def _ties(problem: Regression) -> str:
+    return "Other weights fit just as well, because some columns repeat others." if len(problem.flat) else ""
+
+
+def _fit(problem: Regression) -> Best:
+    l1, l2 = problem.model.l1, problem.model.l2
+    if problem.cost == "mae" and problem.data.rows * problem.weights > MAE_CELLS:
+        return Best(note=f"scikit-learn solves mae only slowly, so it is not asked beyond {MAE_CELLS:,} values.")
+    if problem.cost == "mae" and l2 and (l1 or not problem.bias):
+        return Best(note="scikit-learn has no model for mae with these penalties.")
+    # Without a penalty or ties, scaling does not move the optimum, and solvers find it more surely.
+    free = not (l1 or l2 or len(problem.flat))
+    posed = Regression(problem.data, Settings(scale=True, bias=problem.bias, cost=problem.cost)) if free else problem
+    x, y = posed.rows[:, : problem.weights], posed.rows[:, -1]
+    centre = x.mean(axis=0) * problem.bias
+    unit = problem.data.spread if free and not problem.classes else 1.0
+    with warnings.catch_warnings(record=True, action="always") as complaints, np.errstate(all="ignore"):
+        model, name = _model(problem)
+        try:
+            model.fit(x - centre, y / unit)
+        except (ValueError, TypeError, np.linalg.LinAlgError):
+            return Best(note=f"scikit-learn's {name} cannot fit numbers of this size.")
+        w = np.ravel(model.coef_) * unit
+        theta = np.append(w, np.ravel(model.intercept_)[0] * unit - w @ centre)[: problem.size]
+    if problem.classes and not (l1 or l2) and _separable(posed, theta):
+        note = "There is no finite optimum: the classes can be separated, so larger weights always cost less."
+        return Best(model=name, note=note, separable=True)
+    theta = problem.adopt(theta, posed)
+    found = Best(theta, float(problem.survey(theta[None])[0, 2 * problem.size]), name, _ties(problem))
+    if not np.isfinite([*theta, found.cost or 0.0]).all():
+        return Best(note=f"scikit-learn's {name} cannot fit numbers of this size.")
+    if any(
+        "max_iter" in str(complaint.message) or "did not conv" in str(complaint.message)
+        for complaint in complaints or ()
+    ):
+        return replace(found, note="scikit-learn's solver stopped before it converged, so its answer is approximate.")
+    return found
+
+
+def _separable(problem: Regression, theta: Floats) -> bool:
+    """Whether some direction is pinned down by no row that the fit is still unsure of."""
+    design = problem.rows[:, :-1] / problem.norms
+    margins = problem.rows[:, :-1] @ theta * (2 * problem.rows[:, -1] - 1)
+    unsure = design[margins < SURE]
+    return bool((margins > 0).all() or np.linalg.matrix_rank(unsure, rtol=1e-10) < problem.size - len(problem.flat))
+
+
+def _model(problem: Regression) -> tuple[Any, str]:
+    """The scikit-learn model with the same optimum, and the call that makes it."""
+    from sklearn import linear_model, svm
+
+    rows, l1, l2 = problem.data.rows, problem.model.l1, problem.model.l2
+    passes = max(300_000_000 // problem.data.table.size, 20)
+    solver: dict[str, object] = {"fit_intercept": problem.bias}
+    same: dict[str, float] = {}
+    if problem.cost == "logistic":
+        kind = linear_model.LogisticRegression
+        same = {"C": 1 / (rows * (l1 + 2 * l2)) if l1 or l2 else np.inf} | (
+            {"l1_ratio": l1 / (l1 + 2 * l2)} if l1 else {}
+        )
+        solver |= {"solver": "saga", "max_iter": passes} if l1 else {"solver": "newton-cholesky", "max_iter": 200}
+        solver |= {"tol": 1e-10 if l1 else 1e-13, "random_state": 0}
+    elif problem.cost == "mae" and l2:
+        kind, same = svm.SVR, {"C": 1 / (2 * rows * l2), "epsilon": 0.0}
+        solver = {"kernel": "linear", "tol": 1e-7, "max_iter": 10 * passes}
+    elif problem.cost == "mae":
+        kind, same = linear_model.QuantileRegressor, {"alpha": l1 / 2}
+        solver |= {"solver": "highs-ipm"}
+    elif l1:
+        lasso, ridge = l1 / BEND[problem.cost], 2 * l2 / BEND[problem.cost]
+        kind = linear_model.ElasticNet if l2 else linear_model.Lasso
+        same = {"alpha": lasso + ridge} | ({"l1_ratio": lasso / (lasso + ridge)} if l2 else {})
+        solver |= {"tol": 1e-13, "precompute": True, "max_iter": max(300_000_000 // (problem.size + 10) ** 2, 1000)}
+    elif l2:
+        kind, same = linear_model.Ridge, {"alpha": 2 * rows * l2 / BEND[problem.cost]}
+        solver |= {"solver": "svd"}
+    else:
+        kind = linear_model.LinearRegression
+        solver |= {"tol": 1e-12}
+    arguments = ", ".join(f"{key}={'inf' if np.isinf(x) else figure(x, 6).replace(',', '')}" for key, x in same.items())
+    return kind(**same, **solver), f"{kind.__name__}({arguments})"

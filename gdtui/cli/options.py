@@ -1,0 +1,68 @@
+"""The SETUP options, shared by every program that opens a SOURCE."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Values stay text here: the engine checks them, with the same words for every interface.
+TABLE = (
+    click.argument("source", required=False),
+    click.option("-y", "--target", metavar="COLUMN", help="The column to predict, by name or number."),
+    click.option("-x", "--features", metavar="A,B", help="The columns to predict it from."),
+    click.option("--missing", metavar="TEXT", multiple=True, help="Also count this value as a gap."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--decimal", metavar=".|,", help="The decimal mark, where it is ambiguous."),
+)
+SETUP = (
+    *TABLE,
+    click.option("--alpha", metavar="X", help="The learning rate. By default, one that works."),
+    click.option("--scale/--no-scale", default=None, help="Standardise the features."),
+    click.option("--bias/--no-bias", default=None, help="Fit an intercept, b."),
+    click.option("--start-w", metavar="1,2", help="The starting weights."),
+    click.option("--start-b", metavar="X", help="The starting bias."),
+    click.option("--cost", metavar="NAME", help="mse, half-mse, mae or logistic."),
+    click.option("--l1", metavar="X", help="The lasso penalty."),
+    click.option("--l2", metavar="X", help="The ridge penalty."),
+    click.option("--optimizer", metavar="NAME", help="gd, momentum, nesterov, adagrad, rmsprop or adam."),
+    click.option("--momentum", metavar="X", help="For momentum and nesterov (0.9)."),
+    click.option("--rho", metavar="X", help="RMSProp's smoothing (0.99)."),
+    click.option("--beta1", metavar="X", help="Adam's smoothing of gradients (0.9)."),
+    click.option("--beta2", metavar="X", help="Adam's smoothing of their squares (0.999)."),
+    click.option("--eps", metavar="X", help="What adaptive optimizers add before dividing."),
+    click.option("--batch-size", metavar="N", help="Rows for each step. By default, all."),
+    click.option("--seed", metavar="N", help="For the order of the rows (42)."),
+    click.option("--formula", metavar="TEXT", help="A cost in w, or in w and b, instead of data."),
+    click.option("--code", metavar="FILE", help="Step with your own gradient or cost. This runs your code."),
+    click.option("--resume", is_flag=True, help="Bring back the latest work, or the latest on SOURCE."),
+)
+ASCII = click.option(
+    "--ascii",
+    "plain",
+    is_flag=True,
+    callback=lambda context, option, value: value or not speaks_utf8(),
+    help="Write only 7-bit characters. Automatic when the terminal is not UTF-8.",
+)
+LESSON = click.option("--lesson", metavar="NAME", help="Follow a lesson, instead of opening SOURCE.")
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def speaks_utf8() -> bool:
+    """Python takes the C locale for UTF-8, and says so only by turning on its UTF-8 mode unasked."""
+    import os
+
+    if sys.stdout is None or "utf" not in (sys.stdout.encoding or "utf-8").lower():
+        return False
+    locale = os.environ.get("LC_ALL") or os.environ.get("LANG", "")
+    return not (sys.flags.utf8_mode and locale in ("C", "POSIX", "") and os.name == "posix" and sys.stdout.isatty())

@@ -1,0 +1,223 @@
+"""The programs behind `gdtui`. Each imports what it needs itself, so that none waits for another's libraries."""
+
+import gc
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gdtui import __version__
+from gdtui.cli.console import Console
+from gdtui.cli.options import ASCII, LESSON, SETUP, TABLE, options
+from gdtui.errors import InputError, quote
+
+if TYPE_CHECKING:
+    from gdtui.debugger.debugger import Debugger
+    from gdtui.lessons.walk import Walk
+    from gdtui.tui.app import DebuggerApp
+
+JSON = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each result.")
+
+
+def _opened(console: Console, setup: dict[str, Any]) -> "tuple[Debugger, Walk | None]":
+    from gdtui.debugger.debugger import Debugger
+
+    if name := setup.pop("lesson", None):
+        if any(setup.values()):
+            raise InputError("a lesson sets its own scenes, so it takes no SOURCE or SETUP")
+        from gdtui.lessons.lesson import BUILT_IN, read_lesson
+        from gdtui.lessons.walk import Walk
+
+        walk = Walk(read_lesson(name))
+        if name not in BUILT_IN:
+            walk.rehearse()
+        return walk.debugger, walk
+    debugger = Debugger(progress=console.loading, **setup)
+    console.progress("")
+    return debugger, None
+
+
+def _app(
+    debugger: "Debugger", walk: "Walk | None", plain: bool, hang_up: Callable[[], None] | None = None
+) -> "DebuggerApp":
+    from gdtui.tui.app import DebuggerApp
+
+    if walk is None:
+        return DebuggerApp(debugger, plain, None, hang_up)
+    from gdtui.views.pages import Margin
+
+    return DebuggerApp(debugger, plain, Margin(walk), hang_up)
+
+
+def _keep(debugger: "Debugger", console: Console) -> None:
+    from gdtui.debugger import autosave
+
+    try:
+        if autosave.keep(debugger.work) and sys.stderr.isatty():
+            console.note("Your work is kept: 'gdtui --resume' brings it back.")
+    except InputError as error:
+        console.error(error)
+
+
+def _full_screen(plain: bool, setup: dict[str, Any]) -> int:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
+        if setup.get("source") != "-":
+            _opened(Console(plain), dict(setup))  # a mistake in the options is the more useful thing to hear
+        instead = "gdtui lesson NAME --print' or 'gdtui run --lesson NAME" if setup.get("lesson") else "gdtui run"
+        raise InputError(f"the screen needs a terminal; without one, use '{instead}'")
+    if setup.get("source") == "-":
+        raise InputError("the screen needs standard input for its keys; for a pipe, use 'gdtui run -'")
+    console = Console(plain)
+    debugger, walk = _opened(console, setup)
+
+    def keep() -> None:
+        if not walk:
+            _keep(debugger, console)
+
+    app = _app(debugger, walk, plain, hang_up=keep)
+    gc.freeze()
+    gc.enable()
+    try:
+        app.run()
+    finally:
+        keep()
+    return app.return_code or 0
+
+
+@click.command("gdtui")
+@click.version_option(__version__, message="gdtui %(version)s")
+@options(*SETUP, ASCII)
+def debug(plain: bool, **setup: Any) -> int:
+    """Step through gradient descent, forward and back.
+
+    \b
+      gdtui [SOURCE]            the full-screen debugger; press ? for the keys
+      gdtui run [SOURCE]        the same commands, without the screen
+      gdtui screen [SOURCE]     print the screen after some keys
+      gdtui check FILE          check your own gradient descent code (this runs it)
+      gdtui lesson [NAME]       a guided lesson
+
+    SOURCE is a table (text, .xlsx or Parquet), a saved .gdtui file, or a built-in example:
+    rent (the default), rent4, line, far-start, diabetes, cancer, double-well, himmelblau,
+    rosenbrock, saddle or xor.
+    """
+    return _full_screen(plain, setup)
+
+
+@click.command()
+@click.option("-c", "--command", "commands", metavar="COMMAND", multiple=True, help="Run this; may be repeated.")
+@click.option("--script", metavar="FILE", help="Run the commands in this file, one on each line.")
+@options(JSON, *SETUP, ASCII, LESSON)
+def run(commands: tuple[str, ...], script: str | None, as_json: bool, plain: bool, **setup: Any) -> int:
+    """Run commands without the screen. With none given, read them from a prompt or a pipe.
+
+    \b
+      gdtui run my.csv --scale -c continue -c compare
+      gdtui run -c help
+
+    SOURCE can be - for a table on standard input. The exit status is 0 for success, 1 for a
+    failed assert, and 2 for bad input.
+    """
+    from gdtui.cli.prompt import Prompt
+
+    lines = [("", line) for line in commands]
+    if script:
+        try:
+            text = Path(script).read_text(encoding="utf-8-sig")
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"cannot read the script {quote(script)}: {getattr(error, 'strerror', 'it is not UTF-8')}"
+            ) from None
+        lines += [(f"{script}, line {k}: ", line) for k, line in enumerate(text.splitlines(), 1) if line.strip()]
+    elif not lines and setup["source"] == "-":
+        lines = [("", "state")]
+    console = Console(plain)
+    debugger, walk = _opened(console, setup)
+    gc.enable()
+    for note in debugger.work.origin.notes * (not walk):
+        console.note(note)
+    prompt, typed = Prompt(debugger, console, as_json), not (lines or script) and sys.stdin.isatty()
+    if typed:
+        console.note("Type 'help' for the commands. An empty line repeats the last move.")
+    if walk or typed:
+        prompt.show(walk.reply() if walk else debugger.execute("state"))
+    try:
+        return prompt.batch(lines) if lines or script else prompt.converse(typed)
+    finally:
+        if (typed or prompt.signal) and not walk:
+            _keep(debugger, console)
+
+
+@click.command()
+@click.option("--keys", default="", metavar='"s s z"', help="Keys, by character or name. Other words are typed.")
+@click.option("--size", default="80x24", metavar="80x24", help="Columns and rows.")
+@click.option("--svg", metavar="FILE", help="Also write the screen as a picture.")
+@options(*SETUP, ASCII, LESSON)
+def screen(keys: str, size: str, svg: str | None, plain: bool, **setup: Any) -> int:
+    """Press keys in the real app, without a terminal, and print its screen."""
+    from gdtui.debugger import files
+    from gdtui.tui import headless
+    from gdtui.views import picture
+
+    if not (match := re.fullmatch(r"([1-9]\d{0,2})[xX]([1-9]\d{0,2})", size)):
+        raise InputError(f"the size must be columns and rows below 1000, such as 80x24, not {quote(size)}")
+    console = Console(plain)
+    debugger, walk = _opened(console, setup)
+    gc.enable()
+    app = _app(debugger, walk, plain)
+    lines = headless.press(app, keys.split(), (int(match[1]), int(match[2])))
+    if svg:
+        files.write(debugger.work, {Path(svg): picture.svg(lines, int(match[1])).encode()}, force=picture.is_ours(svg))
+    print(headless.text_of(lines), flush=True)
+    return 0
+
+
+@click.command()
+@click.argument("file")
+@options(*TABLE, JSON, ASCII)
+def check(file: str, source: str | None, as_json: bool, plain: bool, **choices: Any) -> int:
+    """Name the mistake in your own gradient descent code. This runs your code.
+
+    FILE is a .py or an .ipynb, or FILE:FUNCTION to choose the function. It is compared with the
+    right answer on built-in data, or on SOURCE. The exit status is 1 if something is wrong.
+    """
+    from gdtui.debugger.checking import check_code
+    from gdtui.views.replies import verdict_lines
+
+    gc.enable()
+    console = Console(plain)
+    reply = check_code(file, source, choices)
+    console.out([reply.json()] if as_json else verdict_lines(reply.data, console.width))
+    return int(reply.failed)
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--print", "printed", is_flag=True, help="Write the whole lesson as text, for a handout.")
+@ASCII
+def lesson(name: str | None, printed: bool, plain: bool) -> int:
+    """Learn gradient descent inside the debugger. NAME is a lesson or a lesson file; without it, list them."""
+    from gdtui.lessons.lesson import BUILT_IN, read_lesson
+
+    console = Console(plain)
+    if name is None:
+        listed = [f"  {k}. {name:<9} {read_lesson(name).about}" for k, name in enumerate(BUILT_IN, 1)]
+        console.out(["Lessons, best taken in order:", "", *listed, "", f"Start with: gdtui lesson {BUILT_IN[0]}"])
+        return 0
+    name = dict(zip("123456789", BUILT_IN, strict=False)).get(name, name)
+    if not printed:
+        return _full_screen(plain, {"lesson": name})
+    from gdtui.views.pages import handout
+
+    gc.enable()
+    walk = _opened(console, {"lesson": name})[1]
+    assert walk is not None
+    console.out(handout(walk))
+    return 0
+
+
+PROGRAMS = {program.name: program for program in (run, screen, check, lesson)}

@@ -1,0 +1,145 @@
+"""Commands without the screen: from options, a script, a pipe or a plain prompt."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from types import FrameType
+
+from gdtui.cli.console import Console
+from gdtui.debugger.command import Reply
+from gdtui.debugger.debugger import Debugger
+from gdtui.errors import InputError
+from gdtui.views.progress import Speedometer
+
+FAILED, BAD_INPUT = 1, 2
+ENDINGS = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(signal, name)]
+
+
+class Signalled(BaseException):
+    """A signal came while nothing was running."""
+
+
+class Prompt:
+    def __init__(self, debugger: Debugger, console: Console, as_json: bool) -> None:
+        self.debugger, self.console, self.as_json = debugger, console, as_json
+        self.signal = 0  # the latest that came
+        self._running = False
+        descent, work = debugger.descent, debugger.work
+        work.progress, work.picture = console.loading, self._picture
+        descent.due = lambda: console.speed.check()
+        descent.subscribe(lambda state: self._report(state.step) if console.speed.due else None)
+        for number in (signal.SIGINT, *ENDINGS):
+            signal.signal(number, self._signalled)
+
+    def _report(self, step: int) -> None:
+        self.console.progress(f"step {step:,}, {self.console.speed.read(step)}, Ctrl-C stops")
+
+    def _picture(self) -> str:
+        from gdtui.tui.keymap import hints
+        from gdtui.views.dashboard import Dashboard
+        from gdtui.views.picture import canvas_svg
+
+        work = self.debugger.work
+        return canvas_svg(Dashboard(hints(), self.console.plain).draw(work, 120, 40), work.look.theme)
+
+    def _signalled(self, number: int, frame: FrameType | None) -> None:
+        self.signal = number if number in ENDINGS else self.signal or signal.SIGINT
+        if not self._running:
+            raise Signalled
+        self.debugger.descent.interrupt.set()
+
+    def show(self, reply: Reply) -> None:
+        from gdtui.views import replies
+
+        if reply.failed:
+            self.console.error(reply.message)
+        if self.as_json:
+            self.console.out([reply.json()])
+        elif not reply.failed:
+            self.console.out(replies.lines(reply, self.debugger.work, self.console.width))
+
+    def _execute(self, line: str) -> Reply:
+        self.console.speed, self._running = Speedometer(self.debugger.descent.state.step), True
+        self.debugger.descent.interrupt.clear()
+        try:
+            with self._escape_interrupts():
+                reply = self.debugger.execute(line)
+            with suppress(*[OSError] * bool(self.signal)):  # after a hang-up there is nowhere to write
+                self.show(reply)
+        finally:
+            self._running = False
+        return reply
+
+    @contextmanager
+    def _escape_interrupts(self) -> Iterator[None]:
+        """Make Esc the terminal's quit key for a while, unless other programs would get its signal too."""
+        if not (os.name == "posix" and os.isatty(0) and os.isatty(1) and _leads_terminal()):
+            yield
+            return
+        import termios
+
+        usual = termios.tcgetattr(0)
+        keys = [b"\x1b" if k == termios.VQUIT else key for k, key in enumerate(usual[6])]
+        signal.signal(signal.SIGQUIT, self._signalled)
+        termios.tcsetattr(0, termios.TCSANOW, [*usual[:3], usual[3] & ~termios.ECHO, *usual[4:6], keys])
+        try:
+            yield
+        finally:
+            with suppress(termios.error):
+                termios.tcsetattr(0, termios.TCSANOW, usual)
+
+    def batch(self, lines: Iterable[tuple[str, str]]) -> int:
+        """Run lines, each with its place for messages, up to the first that fails. Returns the exit status."""
+        with suppress(Signalled):
+            for place, line in lines:
+                if line.lstrip().startswith("#"):
+                    continue
+                try:
+                    if self._execute(line).failed:
+                        return FAILED
+                except InputError as error:
+                    self.console.error(f"{place}{error}")
+                    return BAD_INPUT
+                if self.signal or self.debugger.work.finished:
+                    break
+        return self.signal and 128 + self.signal
+
+    def converse(self, typed: bool) -> int:
+        """Read standard input to its end. A mistake does not end it, though in a pipe it sets the exit status."""
+        status = 0
+        if typed:
+            self._edit_lines()
+        while not self.debugger.work.finished and self.signal not in (ENDINGS if typed else (*ENDINGS, signal.SIGINT)):
+            self.signal = 0
+            try:
+                line = input("(gdtui) " * (typed and sys.stdout.isatty()))
+                status = max(status, FAILED * (not line.lstrip().startswith("#") and self._execute(line).failed))
+            except (InputError, UnicodeDecodeError) as error:
+                self.console.error(error)
+                status = BAD_INPUT
+            except Signalled:
+                with suppress(OSError):
+                    self.console.note("")
+            except EOFError:
+                break
+        return 128 + self.signal if self.signal else 0 if typed else status
+
+    def _edit_lines(self) -> None:
+        with suppress(ImportError):  # Windows has line editing of its own
+            import readline
+
+            def complete(line: str, index: int) -> str | None:
+                return [*self.debugger.complete(line), None][index]
+
+            readline.set_completer_delims("")
+            readline.set_completer(complete)
+            readline.parse_and_bind("tab: complete")
+
+
+def _leads_terminal() -> bool:
+    try:
+        return os.tcgetpgrp(0) == os.getpid()
+    except OSError:
+        return False

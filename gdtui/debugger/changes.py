@@ -1,0 +1,160 @@
+"""Commands that change a run, or open other data."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+
+from gdtui.analysis.forecast import best_alpha, sound_alpha
+from gdtui.debugger.command import Reply, command, unquoted
+from gdtui.debugger.opening import TABLE_OPTIONS, open_run, without_column
+from gdtui.debugger.reports import state_reply
+from gdtui.debugger.work import Work
+from gdtui.engine.costs import COSTS
+from gdtui.engine.defaults import default_alpha, next_rung
+from gdtui.engine.optimizers import OPTIMIZERS
+from gdtui.engine.regression import Regression
+from gdtui.engine.settings import SETTINGS, START, number
+from gdtui.errors import InputError, unknown
+from gdtui.tables.examples import EXAMPLES
+
+OPTIONS = [name.replace("_", "-") for name in (*SETTINGS, *START, *TABLE_OPTIONS, "formula")]
+
+
+def _change(work: Work, message: str = "", **changes: Any) -> Reply:
+    descent = work.descent
+    old, runs = descent.runs.index(descent.run) + 1, len(descent.runs)
+    descent.set(**changes)
+    if "scale" in changes and (descent.settings.l1 or descent.settings.l2):
+        message = "The penalty acts on the weights as they are descended, so scaling moves the optimum too."
+    branched = f"This is now run {runs + 1}; run {old} is kept." * (len(descent.runs) > runs)
+    return state_reply(work, f"{message} {branched}".strip())
+
+
+@command("Change", "alpha X|best|up|down", ["best", "up", "down"])
+def alpha(work: Work, value: str) -> Reply:
+    """Set the learning rate: to a number, the fastest stable one, or the next along 1, 2, 5."""
+    descent = work.descent
+    if value == "best":
+        note = "No best alpha is known for this setup, so this is a safe one." * (best_alpha(descent) is None)
+        return _change(work, note, alpha=sound_alpha(descent))
+    if value in ("up", "down"):
+        return _change(work, alpha=next_rung(descent.settings.alpha, value == "up"))
+    if value.isalpha() and value.lower() not in ("nan", "inf"):
+        hint = str(unknown("alpha", value, ["best", "up", "down"])).replace("choose from", "give a number above 0, or")
+        raise InputError(hint)
+    return _change(work, alpha=value)
+
+
+@command("Change", "scale [on|off]", ["on", "off"])
+def scale(work: Work, value: str) -> Reply:
+    """Turn standard scaling on or off. The fitted line stays, and the bowl changes around it."""
+    return _change(work, scale=value or not work.descent.settings.scale)
+
+
+@command("Change", "set NAME VALUE", lambda work: [*work.descent.problem.symbols, *OPTIONS, *OPTIMIZERS, *COSTS])
+def set_(work: Work, text: str) -> Reply:
+    """Set a parameter, such as w, w[2] or b, or a SETUP option, such as optimizer."""
+    name, value = [*re.split(r"\s*=\s*|\s+", text, maxsplit=1), ""][:2]
+    name, value = name.lower().removeprefix("--"), unquoted(value)
+    option, problem = name.replace("-", "_"), work.descent.problem
+    if not value:
+        raise InputError("set needs a name and a value, as in 'set w 5' or 'set optimizer adam'")
+    if option in ("w", "start_w"):
+        return _change(work, **{option: re.sub(r"\s*,\s*|\s+", ",", value)})
+    if option == "alpha":
+        return alpha(work, value)
+    if option in SETTINGS or option in START:
+        return _change(work, **{option: value})
+    if option == "formula":
+        return _opened(work, None, {"formula": value})
+    if option in TABLE_OPTIONS:
+        return _reread(work, option, value)
+    name, value = re.split(r"\s*=\s*|\s+(?=\S+$)", text, maxsplit=1)  # a column's name can have spaces in it
+    try:
+        j = work.index(unquoted(name))
+    except InputError:
+        raise unknown("parameter or option", name, [*problem.symbols, *problem.features, *OPTIONS]) from None
+    theta = work.descent.theta
+    theta[j] = number(problem.symbols[j], value)
+    return _change(work, w=theta[: problem.weights], b=problem.split(theta)[1])
+
+
+def _reread(work: Work, option: str, value: str) -> Reply:
+    source = work.origin.source
+    if source is None or source.name == "-":
+        raise InputError(f"{option} can be set only for a table that can be read again")
+    choices = asdict(source) | ({"features": None} if option == "target" else {}) | {option: value}
+    kept = vars(work.descent.settings) | {"alpha": None, "code": work.origin.code}
+    return _opened(work, choices.pop("name"), choices | kept)
+
+
+def _opened(work: Work, name: str | None, options: dict[str, Any]) -> Reply:
+    work.add(*open_run(name, options, work.loading))
+    return state_reply(work, " ".join(work.origin.notes))
+
+
+@command("Change", "open SOURCE [-y TARGET] [-x A,B]", list(EXAMPLES))
+def open_(work: Work, text: str) -> Reply:
+    """Open a built-in example, a table or a saved file, beside the runs that there are."""
+    import shlex
+
+    from gdtui.debugger import saving
+
+    try:
+        name, *words = shlex.split(text) if re.search(r"['\"]|\s-\w|\s--", text) else [text]
+    except ValueError as error:
+        raise InputError(f"cannot read what follows 'open': {error}") from None
+    if name == "-":
+        raise InputError("a pipe can be read only at the start, as in 'gdtui run -'")
+    if saving.is_saved(name):
+        saving.merge(work, saving.load(name, None, work.loading))
+        return state_reply(work, "Opened the saved runs, beside those that were here.")
+    short = {"-y": "target", "-x": "features"}
+    flags = {flag: short.get(flag, flag.removeprefix("--")) for flag in words[::2]}
+    for flag, option in flags.items():
+        if option not in OPTIONS or len(words) % 2:
+            raise (
+                unknown("option", flag, [*short, *(f"--{known}" for known in OPTIONS)])
+                if option not in OPTIONS
+                else InputError("each option of 'open' needs a value")
+            )
+    pairs = [(flags[flag].replace("-", "_"), value) for flag, value in zip(words[::2], words[1::2], strict=True)]
+    return _opened(work, name, dict(pairs) | {"missing": [value for option, value in pairs if option == "missing"]})
+
+
+@command("Change", "drop COLUMN", lambda work: work.descent.problem.features)
+def drop(work: Work, name: str) -> Reply:
+    """Start a new run without one of the features."""
+    column = work.index(unquoted(name))
+    if column == work.descent.problem.weights:
+        raise InputError("b is not a column; 'set bias off' removes it")
+    work.add(*without_column(work.descent.run, work.origin, column))
+    return state_reply(work, work.origin.notes[0])
+
+
+@command("Change", "setup [NAME VALUE]...")
+def setup(work: Work, text: str) -> Reply:
+    """Show the optimizer, cost, batch size and penalties, as a menu on the screen; or change several at once."""
+    problem, settings = work.descent.problem, work.descent.settings
+    if words := text.split():
+        if len(words) % 2:
+            raise InputError("setup takes names and values in pairs, as in 'setup optimizer adam alpha default'")
+        changes = {name.replace("-", "_"): value for name, value in zip(words[::2], words[1::2], strict=True)}
+        if changes.get("alpha") == "default":
+            new = settings.changed(changes | {"alpha": settings.alpha})
+            changed = work.descent.run.subject.problem(new)
+            changes["alpha"] = repr(default_alpha(changed, new, changed.adopt(work.descent.theta, problem)))
+        new = settings.changed(changes)
+        return _change(work, **{name: getattr(new, name) for name in changes})
+    rates = [0, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999]
+    choices: dict[str, list[Any]] = {"optimizer": list(OPTIMIZERS)}
+    if isinstance(problem, Regression):
+        penalties = [0, 0.001, 0.01, 0.1, 1, 10, 100, 1000]
+        sizes = ["full", *(size for size in (1, 2, 8, 16, 32, 64, 128, 256) if size < problem.data.rows)]
+        choices |= {"cost": list(COSTS), "batch_size": sizes, "l2": penalties, "l1": penalties}
+        choices |= {"scale": ["off", "on"], "bias": ["off", "on"], "seed": [0, 1, 2, 42]}
+    choices |= {"momentum": rates, "rho": rates, "beta1": rates, "beta2": rates, "eps": ["default", 1e-12, 1e-8, 1e-4]}
+    now = vars(settings) | {"batch_size": settings.batch_size or "full", "eps": settings.eps or "default"}
+    now |= {name: "on" if now[name] else "off" for name in ("scale", "bias")}
+    rows = [{"name": name.replace("_", "-"), "value": now[name], "choices": values} for name, values in choices.items()]
+    return Reply("setup", {"settings": rows})

@@ -1,0 +1,40 @@
+"""The verdict on a user's code, and on whether its alpha can work on their table."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from gdtui.analysis.code.check import check
+from gdtui.analysis.diagnosis import diagnose
+from gdtui.debugger.command import Reply
+from gdtui.debugger.opening import open_run
+from gdtui.engine.data import Data
+from gdtui.engine.descent import Descent, first_run
+from gdtui.errors import InputError, quote
+
+
+def check_code(spec: str, source: str | None, choices: Mapping[str, Any]) -> Reply:
+    subject = open_run(source, choices)[0].subject if source or any(choices.values()) else None
+    data = subject and subject.source
+    if data is not None and not isinstance(data, Data):
+        raise InputError(f"{quote(source)} has no data to check the code on")
+    verdict = check(spec, data)
+    findings, notes = [asdict(finding) for finding in verdict.findings], list(verdict.notes)
+    if verdict.ok and subject and verdict.alpha and verdict.cost:
+        try:
+            found = diagnose(Descent.of([first_run(subject, {"alpha": verdict.alpha, "cost": verdict.cost})]))
+        except InputError as error:
+            notes.append(f"Its alpha was not tried on {quote(source)}: {error}.")
+        else:
+            cure = "".join(f" Try: {', '.join(fix.commands)}." for fix in found.fixes[:1])
+            for cause in found.causes:
+                if cause.id == "alpha-too-large" and found.forecast.ending == "diverging":
+                    message = f"The code is right, but its alpha cannot work on this table. {cause.message}{cure}"
+                    findings.append({"id": cause.id, "message": message})
+                else:
+                    notes.append(f"On this table, {cause.id}: {cause.message}")
+    return Reply(
+        "check",
+        {"ok": not findings, "findings": findings, "found": verdict.found, "notes": notes},
+        failed=bool(findings),
+    )

@@ -1,0 +1,137 @@
+"""The command language: a line of text in, a reply out. Every interface goes through here."""
+
+import os
+import re
+from dataclasses import replace
+from typing import Any
+
+from gdtui.debugger import branches, changes, keeping, looks, moves, stops  # noqa: F401 (each adds its commands)
+from gdtui.debugger.command import COMMANDS, Command, Reply, command
+from gdtui.debugger.opening import open_run
+from gdtui.debugger.reports import state_reply
+from gdtui.debugger.work import Work
+from gdtui.engine.descent import Descent, Interrupted
+from gdtui.engine.settings import whole
+from gdtui.errors import InputError, quote, unknown
+from gdtui.tables.table import Progress
+
+GROUPS = ("Lesson", "Move", "Change", "Stop", "Look", "Runs", "Keep", "Screen")
+SHORT = {
+    "s": "step",
+    "c": "continue",
+    "b": "break",
+    "p": "print",
+    "h": "help",
+    "?": "help",
+    "q": "quit",
+    "exit": "quit",
+}
+
+
+@command("Change", "fix [N]")
+def fix(work: Work, place: str) -> Reply:
+    """Apply the first or the Nth fix that 'why' lists, as a new run beside this one."""
+    from gdtui.analysis.diagnosis import diagnose
+
+    fixes = diagnose(work.descent).fixes
+    if not fixes:
+        raise InputError("there is no fix to apply; 'why' says how the run is doing")
+    lines = fixes[whole("the fix", place or 1, least=1, most=len(fixes)) - 1].commands
+    old = work.descent.runs.index(work.descent.run) + 1
+    if not lines[0].startswith("drop") and not (lines[0] == "reset" and work.descent.run.end):
+        branches.branch(work)
+    for line in lines:
+        name, _, argument = line.partition(" ")
+        COMMANDS[name](work, argument)
+    return state_reply(work, f"Applied {', '.join(lines)}, as run {len(work.descent.runs)}. Run {old} is kept.")
+
+
+@command("Screen", "quit")
+def quit_(work: Work, _: str) -> Reply:
+    """Leave. From the screen or the prompt, the work is kept for 'gdtui --resume'."""
+    work.finished = True
+    return Reply("message")
+
+
+class Debugger:
+    """Runs commands on a built-in example, a table or a saved file. The keywords are the SETUP options."""
+
+    def __init__(
+        self, source: str | os.PathLike[str] | None = None, progress: Progress | None = None, **setup: Any
+    ) -> None:
+        name = None if source is None else os.fspath(source)
+        if setup.pop("resume", False):
+            from gdtui.debugger import autosave
+
+            name = autosave.latest(name)
+        if name and name.lower().endswith(".gdtui"):
+            from gdtui.debugger import saving
+
+            code = setup.pop("code", None)
+            if given := [option for option, value in setup.items() if value not in (None, ())]:
+                option = given[0].replace("_", "-")
+                raise InputError(
+                    f"saved work has its own setup, so {quote('--' + option)} cannot be given; use 'set {option}'"
+                )
+            self.work = saving.load(name, code, progress)
+        else:
+            run, origin = open_run(name, setup, progress)
+            self.work = Work(Descent.of([run]), {run.subject: origin})
+        self.commands = COMMANDS | {
+            "help": Command(
+                "Look",
+                "help [COMMAND]",
+                "List the commands, or explain one.",
+                self._help,
+                lambda work: list(self.commands),
+            )
+        }
+        self.last_move = "step"
+
+    @property
+    def descent(self) -> Descent:
+        return self.work.descent
+
+    def find(self, name: str) -> Command:
+        name = SHORT.get(name.lower(), name.lower())
+        if name in self.commands:
+            return self.commands[name]
+        if name.replace("_", "-") in (*changes.OPTIONS, "w"):
+            raise InputError(f"unknown command {quote(name)}; did you mean 'set {name}'?")
+        raise unknown("command", name, self.commands)
+
+    def execute(self, line: str) -> Reply:
+        """Run one command. An empty line repeats the last move. Bad input raises InputError and changes nothing."""
+        name, argument = [*(line.strip() or self.last_move).split(maxsplit=1), ""][:2]
+        found, work = self.find(name), self.work
+        try:
+            reply = found(work, argument)
+        except Interrupted:
+            self.descent.interrupt.clear()
+            return Reply("message", {"stopped": "interrupted"}, "Interrupted.")
+        if found.group == "Move" and found.name not in ("goto", "reset"):
+            self.last_move = f"{found.name} {argument}"
+        if found.group in ("Move", "Change", "Runs") and reply.kind == "state" and found.name != "phase":
+            work.look = replace(work.look, phase=0, cursor=None, playing=work.look.playing and found.group != "Move")
+        work.unsaved |= found.group in ("Move", "Change", "Runs", "Stop") and reply.kind not in ("setup", "runs")
+        work.unsaved |= found.name in ("watch", "unwatch")
+        return reply
+
+    def complete(self, line: str) -> list[str]:
+        """The whole lines that this one could grow into by finishing its last word."""
+        name, space, argument = line.lstrip().partition(" ")
+        if not space:
+            return sorted(other for other in self.commands if other.startswith(name))
+        found = self.commands.get(SHORT.get(name, name))
+        started = re.split(r"[\s(<>=*/+,]", argument)[-1]
+        words = list(found.words(self.work)) if found and found.words else []
+        if found and found.name in ("open", "save", "export"):
+            from glob import escape, glob
+
+            started = argument
+            words += sorted(path + os.sep * os.path.isdir(path) for path in glob(escape(argument) + "*"))
+        return [line + word[len(started) :] for word in dict.fromkeys(words) if word.startswith(started)]
+
+    def _help(self, work: Work, name: str) -> Reply:
+        chosen = [self.find(name)] if name else sorted(self.commands.values(), key=lambda c: GROUPS.index(c.group))
+        return Reply("help", {"commands": [{"group": c.group, "usage": c.usage, "about": c.about} for c in chosen]})

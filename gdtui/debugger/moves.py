@@ -1,0 +1,134 @@
+"""Commands that move along a run."""
+
+from gdtui.analysis.reference import best
+from gdtui.debugger.command import Reply, command
+from gdtui.debugger.phases import PHASES, whiteboard
+from gdtui.debugger.reports import state_reply
+from gdtui.debugger.work import PACES, Work
+from gdtui.engine.descent import GIVE_UP
+from gdtui.engine.settings import MAX_STEP, whole
+from gdtui.errors import InputError
+from gdtui.figures import counted
+
+NO_OPTIMUM = 100_000  # steps after which `continue` gives up, when it is known that it cannot converge
+
+
+def _moved(work: Work, message: str = "") -> Reply:
+    stop, more = work.descent.stop, {}
+    if stop.condition:
+        number = next(n for n, condition in work.breakpoints.items() if condition is stop.condition)
+        more = {"breakpoint": {"number": number, "condition": stop.condition.text}}
+        message = f"Stopped by breakpoint {number}: {stop.condition.text}"
+    elif stop.reason == "interrupted":
+        message = f"Interrupted at step {stop.step:,}."
+    return state_reply(work, message, stopped=stop.reason or None, **more)
+
+
+@command("Move", "step [N]")
+def step(work: Work, count: str) -> Reply:
+    """Take one step, or exactly N."""
+    work.descent.step(whole("the number of steps", count or 1))
+    return _moved(work)
+
+
+@command("Move", "back [N]")
+def back(work: Work, count: str) -> Reply:
+    """Go back one step, or N."""
+    at_start = work.descent.state.step == 0
+    work.descent.back(whole("the number of steps", count or 1))
+    return _moved(work, "This is the start." * at_start)
+
+
+@command("Move", "phase [back]", ["back"])
+def phase(work: Work, way: str) -> Reply:
+    """Walk through a step: predict, errors, cost, gradient, and the update, which takes it."""
+    descent, shown = work.descent, work.look.phase
+    if way not in ("", "back", "-1"):
+        raise InputError("phase goes forward one phase, and 'phase back' goes back one")
+    if not way:
+        shown = shown % len(PHASES) + 1
+        if shown == len(PHASES) and descent.state.step == descent.step().step:
+            shown = 0  # the update would overflow
+    elif shown == len(PHASES):
+        descent.back()
+        shown -= 1
+    else:
+        shown = shown - 1 if shown > 1 else len(PHASES) * (descent.state.step > 0)
+    work.look.phase = shown
+    if not shown:
+        return state_reply(work, phase=None)
+    return state_reply(work, phase=PHASES[shown - 1], whiteboard=whiteboard(descent, shown, work.parameter))
+
+
+@command("Move", "epoch [N]", ["back"])
+def epoch(work: Work, count: str) -> Reply:
+    """Go to the start of the next epoch, or N on. A negative N goes back."""
+    work.descent.epoch(-1 if count == "back" else whole("the number of epochs", count or 1, least=-MAX_STEP))
+    return _moved(work)
+
+
+@command("Move", "goto N", ["end"])
+def goto(work: Work, place: str) -> Reply:
+    """Go to step N, or to the furthest step so far with 'goto end'."""
+    run, cursor = work.descent.run, work.look.cursor
+    named = {"end": run.end, "chosen": run.position if cursor is None else cursor}
+    work.descent.goto(whole("the step", named.get(place, place)))
+    return _moved(work)
+
+
+@command("Move", "continue [MAX]")
+def proceed(work: Work, most: str) -> Reply:
+    """Run at full speed to a breakpoint, or until it converges, stalls or diverges."""
+    descent = work.descent
+    endless = not most and descent.settings.cost == "logistic" and best(descent.problem).separable
+    limit = whole("the most steps", most or (NO_OPTIMUM if endless and not work.breakpoints else GIVE_UP))
+    descent.proceed(limit, work.breakpoints.values())
+    why = best(descent.problem).note if endless else "'why' says what holds it back."
+    gave_up = f"Stopped after {counted(limit)}." if most else f"Gave up after {counted(limit)}. {why}"
+    return _moved(work, gave_up * (descent.stop.reason == "limit"))
+
+
+@command("Move", "reverse")
+def reverse(work: Work, _: str) -> Reply:
+    """Go back to the latest earlier step at which a breakpoint holds, or to the start."""
+    work.descent.reverse(work.breakpoints.values())
+    return _moved(work, "No breakpoint holds earlier, so this is the start." * bool(work.breakpoints))
+
+
+@command("Move", "reset")
+def reset(work: Work, _: str) -> Reply:
+    """Start again with the current alpha and scaling. The old run is kept."""
+    old = work.descent.runs.index(work.descent.run) + 1
+    runs = len(work.descent.runs)
+    work.descent.reset()
+    return state_reply(work, f"Back at the start. Run {old} is kept." * (len(work.descent.runs) > runs))
+
+
+@command("Screen", "play")
+def play(work: Work, _: str) -> Reply:
+    """Run at a watchable pace, or pause."""
+    if not work.on_screen:
+        raise InputError("play needs the screen; here, use 'step N' or 'continue'")
+    work.look.playing = not work.look.playing
+    return Reply("message")
+
+
+def play_on(work: Work, steps: int) -> Reply:
+    """One tick of `play`. Like `continue`, it pauses at a breakpoint or a turn of the status."""
+    descent = work.descent
+    descent.proceed(steps, work.breakpoints.values())
+    work.unsaved, work.look.phase = True, 0
+    work.look.playing = descent.stop.reason == "limit" and descent.state.status != "exploded"
+    return _moved(work)
+
+
+@command("Screen", "pace faster|slower|N", ["faster", "slower"])
+def pace(work: Work, speed: str) -> Reply:
+    """Set how many steps a second 'play' takes."""
+    now = work.look.pace
+    named = {
+        "faster": min((p for p in PACES if p > now), default=now),
+        "slower": max((p for p in PACES if p < now), default=now),
+    }
+    work.look.pace = whole("the pace", named.get(speed, speed), least=1, most=PACES[-1])
+    return Reply("message", {"pace": work.look.pace}, f"Pace: {counted(work.look.pace)} a second.")

@@ -1,0 +1,113 @@
+"""From a SOURCE and the SETUP options to a first run."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gdtui.engine.data import Data
+from gdtui.engine.defaults import steepest
+from gdtui.engine.descent import first_run
+from gdtui.engine.optimizers import widening
+from gdtui.engine.regression import Regression
+from gdtui.engine.run import Run, Subject
+from gdtui.engine.settings import Reader, choice
+from gdtui.engine.surface import Formula, Surface
+from gdtui.errors import InputError, quote
+from gdtui.tables.examples import EXAMPLES
+from gdtui.tables.reader import read_table
+from gdtui.tables.table import Progress, Source
+
+
+def _texts(name: str, value: Any) -> tuple[str, ...]:
+    return tuple(map(str, value.split(",") if isinstance(value, str) and name == "features" else np.ravel(value)))
+
+
+TABLE_OPTIONS: dict[str, Reader] = {
+    "target": lambda name, value: str(value),
+    "features": _texts,
+    "missing": _texts,
+    "sheet": lambda name, value: str(value),
+    "decimal": choice((".", ",")),
+}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a subject came from: what the screen says about it, and what a saved file needs to get it again."""
+
+    name: str
+    source: Source | None = None
+    formula: str | None = None
+    code: str | None = None
+    rows_dropped: int = 0
+    notes: tuple[str, ...] = ()
+
+
+def open_run(name: str | None, options: Mapping[str, Any], progress: Progress | None = None) -> tuple[Run, Origin]:
+    options = {
+        key: value for key, value in options.items() if value is not None and not (key == "missing" and not value)
+    }
+    choices = {key: read(key, options.pop(key)) for key, read in TABLE_OPTIONS.items() if key in options}
+    formula, spec = options.pop("formula", None), options.pop("code", None)
+    gradient = None
+    notes: tuple[str, ...] = ()
+    if spec:
+        from gdtui.analysis.code.stepping import OwnCost, load_code
+
+        code = load_code(spec)
+        if isinstance(code, OwnCost):
+            _refuse_data(f"{quote(spec)} has a cost of its own", name or formula, choices)
+            subject = Subject(Surface(code.cost, code.start, code.gradient))
+            return first_run(subject, {"alpha": code.alpha} | options), Origin(
+                os.path.basename(spec), code=spec, notes=(code.about,)
+            )
+        gradient, notes, options = code.gradient, (code.about,), {"cost": code.cost} | options
+        name = name or ("cancer" if code.cost == "logistic" else None)
+    example = EXAMPLES.get(name or ("" if formula else "rent"))
+    preset = dict(example.setup) if example else {}
+    if formula or "formula" in preset:
+        _refuse_data("a formula is a cost of its own", spec or (formula and name), choices)
+        formula = formula or str(preset.pop("formula"))
+        subject, origin = Subject(Formula(formula)), Origin(name or "formula", formula=formula)
+    else:
+        source = Source(name or "rent", **choices)
+        table = read_table(source, progress)
+        subject = Subject(Data(table.x, table.y, table.features, table.target), gradient)
+        title = "standard input" if source.name == "-" else os.path.basename(source.name)
+        origin = Origin(title, source, None, spec, table.rows_dropped, (*table.notes, *notes))
+    run = first_run(subject, preset | options)
+    if "alpha" in preset and "alpha" not in options and (choices or not _still_suits(run, preset)):
+        run = first_run(subject, preset | options | {"alpha": None})
+    return run, origin
+
+
+def _refuse_data(reason: str, source: str | None, choices: Mapping[str, object]) -> None:
+    if source or choices:
+        raise InputError(f"{reason}, so it cannot be used with {quote(source or '--' + next(iter(choices)))}")
+
+
+def _still_suits(run: Run, preset: Mapping[str, object]) -> bool:
+    """Whether an example's own alpha is sound for the setup as the user has changed it."""
+    segment = run.segments[0]
+    problem, settings, theta = segment.problem, segment.settings, segment.origin.theta[0]
+    if isinstance(problem, Surface):
+        return settings.optimizer == "gd" and bool(settings.alpha * abs(problem.hessian(theta)).max() < 1.5)
+    assert isinstance(problem, Regression)
+    factor = widening(settings.rule) if settings.optimizer == "gd" or not settings.batch_size else None
+    same_bowl = problem.squared and settings.scale == preset.get("scale", False)
+    return bool(same_bowl and factor and settings.alpha * steepest(problem, settings) < 1.9 * factor)
+
+
+def without_column(run: Run, origin: Origin, column: int) -> tuple[Run, Origin]:
+    """A fresh start on the same rows, with one feature fewer."""
+    data = run.subject.source
+    if not isinstance(data, Data) or data.width == 1:
+        raise InputError("there is no column to spare")
+    settings = run.segment(run.position).settings
+    note = f"Dropped {quote(data.features[column])}."
+    return first_run(Subject(data.without(column), run.subject.gradient), vars(settings)), replace(
+        origin, notes=(note,)
+    )

@@ -1,0 +1,69 @@
+"""The state as data, as every Move and Change command reports it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdtui.analysis.reference import Best
+from gdtui.debugger.command import Reply
+from gdtui.debugger.work import Work
+from gdtui.engine.descent import Descent
+from gdtui.engine.regression import Regression
+from gdtui.engine.state import direction
+
+
+def state_reply(work: Work, message: str = "", **more: Any) -> Reply:
+    watches = {"watches": {watch.text: work.value(watch) for watch in work.watches}} if work.watches else {}
+    return Reply("state", state_data(work.descent, work.best, work.origin.rows_dropped) | watches | more, message)
+
+
+def state_data(descent: Descent, best: Best | None, rows_dropped: int) -> dict[str, Any]:
+    state, problem, segment = descent.state, descent.problem, descent.segment
+    table = problem.data if isinstance(problem, Regression) else None
+    data: dict[str, Any] = {
+        "step": state.step,
+        "epoch": state.epoch,
+        "status": state.status,
+        "alpha": state.alpha,
+        "scaled": state.scaled,
+        "target": table and table.target,
+        "features": problem.features if table else [],
+        "rows": table and table.rows,
+        "rows_dropped": rows_dropped,
+        "w": state.w,
+        "b": state.b,
+        "dw": state.dw,
+        "db": state.db,
+        "direction": {"w": [*map(direction, state.dw)], "b": None if state.db is None else direction(state.db)},
+        "cost": state.cost,
+        "mse": state.mse,
+        "accuracy": state.accuracy,
+        "original_units": {"w": state.original_w, "b": state.original_b},
+        "best": None,
+        "optimizer": segment.settings.optimizer,
+    }
+    if best and best.theta is not None:
+        data["best"] = dict(zip("wb", problem.split(problem.to_original(best.theta)), strict=True), cost=best.cost)
+    elif best and table:
+        data["no_best"] = best.note
+    if state.status == "exploded" and segment.fault:
+        data["fault"] = segment.fault
+    if not segment.exact:
+        used = dict(zip(("dw", "db"), problem.split(segment.window(state.step, state.step).gradient[0]), strict=True))
+        if schedule := segment.schedule if segment.schedule.size else None:
+            data["batch"] = {"number": schedule.batch_at(state.step) + 1, "of": schedule.per_epoch, **used}
+        if problem.custom:
+            data["code"] = {**used, "agrees": not disagreements(descent).any()}
+    return data
+
+
+def disagreements(descent: Descent) -> NDArray[np.bool_]:
+    """For each parameter, whether the user's gradient differs from the true one on the same rows."""
+    segment, step, problem = descent.segment, descent.state.step, descent.problem
+    if not (isinstance(problem, Regression) and problem.custom):
+        return np.zeros(problem.size, dtype=bool)
+    used, true = segment.window(step, step).gradient[0], segment.measured(step)
+    with np.errstate(all="ignore"):
+        rounding = 1e-9 * problem.norms * (abs(descent.theta) @ problem.norms + problem.data.spread)
+        return np.asarray(abs(used - true) > 1e-6 * abs(true) + rounding)

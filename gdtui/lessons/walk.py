@@ -1,0 +1,211 @@
+"""A learner's way through a lesson, inside a live debugger."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+from gdtui.debugger.command import Command, Reply
+from gdtui.debugger.debugger import Debugger
+from gdtui.debugger.opening import open_run
+from gdtui.debugger.work import Look, Work
+from gdtui.engine.descent import Interrupted
+from gdtui.engine.settings import whole
+from gdtui.errors import InputError, quote
+from gdtui.lessons.facts import BLANK, Facts
+from gdtui.lessons.lesson import BUILT_IN, Lesson, Page
+
+
+class Paragraph(NamedTuple):
+    role: str  # text, ask, choice, right or wrong
+    text: str
+
+
+class Walk:
+    def __init__(self, lesson: Lesson) -> None:
+        self.lesson, self.number = lesson, 1
+        with self._at("source"):
+            self.debugger = Debugger(self.page.source)
+        self.facts = Facts(self.debugger.work)
+        self.solved: set[int] = set()
+        self.table: Reply | None = None
+        self._told: list[Paragraph] = []
+        self._verdict: list[Paragraph] = []
+        self._choices: list[tuple[bool, str]] = []
+        actions: dict[str, Callable[[Work, str], Reply]] = {
+            "next": self._next,
+            "previous": self._previous,
+            "page [N]": self._page,
+            "answer N": self._answer,
+            "solve": self._solve,
+        }
+        for usage, action in actions.items():
+            self.debugger.commands[usage.split()[0]] = Command("Lesson", usage, action.__doc__ or "", action)
+        self.turn_to(1)
+
+    @property
+    def page(self) -> Page:
+        return self.lesson.pages[self.number - 1]
+
+    @property
+    def waiting(self) -> bool:
+        """For an answer, or for the task to be done."""
+        return bool(self.page.question or self.page.task) and self.number not in self.solved
+
+    @contextmanager
+    def _at(self, snippet: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise self.lesson.mistake(self.number, snippet, error) from None
+
+    def _fill(self, text: str) -> str:
+        def blank(found: re.Match[str]) -> str:
+            with self._at(found[0]):
+                return self.facts.blank(found)
+
+        return BLANK.sub(blank, text)
+
+    def _run(self, line: str) -> Reply | None:
+        """One of the lesson's own commands, which may not write files or steer the lesson."""
+        name, _, argument = line.strip().partition(" ")
+        with self._at(line):
+            if name == "let":
+                self.facts.let(argument)
+                return None
+            found = self.debugger.find(line.split(maxsplit=1)[0] if name else "")
+            if found.group in ("Keep", "Lesson") or found.name in ("quit", "play"):
+                raise InputError(f"a lesson cannot use {quote(found.name)}")
+            reply = self.debugger.execute(line)
+            if reply.failed:
+                raise InputError(reply.message)
+        if reply.data.get("stopped") == "interrupted":
+            raise Interrupted
+        return reply
+
+    def turn_to(self, number: int) -> None:
+        """Set a page's scene from nothing, so that it is the same however the page is reached."""
+        self.number, work = number, self.debugger.work
+        page = self.page
+        self.table, self._verdict, self._choices = None, [], []
+        self._told = [Paragraph("wrong", "This page's scene is not set. Press l to set it.")]
+        self.facts.kept.clear()
+        with self._at("source"):
+            run, origin = open_run(page.source, {})
+        work.descent.runs, work.origins, work.breakpoints, work.watches = [], {}, {}, []
+        work.look = Look(theme=work.look.theme, pace=work.look.pace, hidden=bool(page.question) and self.waiting)
+        work.add(run, origin)
+        for line in page.commands:
+            self._run(line)
+        self.table = self._run(page.table) if page.table else None
+        told = [
+            Paragraph("text", " ".join(self._fill(part).split())) for part in re.split(r"\n\s*\n", page.text.strip())
+        ]
+        told += [Paragraph("ask", self._fill(ask)) for ask in (page.question, page.task) if ask]
+        told += [Paragraph("choice", f"{k}. {self._fill(choice.text)}") for k, choice in enumerate(page.choices, 1)]
+        for choice in page.choices:
+            with self._at(str(choice.right)):
+                right = self.facts.holds(choice.right)
+            self._choices.append((right, self._fill(choice.why)))
+        if page.question and not any(right for right, _ in self._choices):
+            raise self.lesson.mistake(number, "choices", "none of the choices is right")
+        self._told = told
+        if page.question and not self.waiting:
+            self._answered(self.right_choice)
+
+    @property
+    def right_choice(self) -> int:
+        return next(k for k, (right, _) in enumerate(self._choices) if right)
+
+    def _succeed(self, text: str) -> None:
+        self.solved.add(self.number)
+        self.debugger.work.look = replace(self.debugger.work.look, hidden=False)
+        self._verdict = [
+            Paragraph("right", text),
+            *[Paragraph("text", self._fill(self.page.after))] * bool(self.page.after),
+        ]
+
+    def _answered(self, k: int) -> None:
+        right, why = self._choices[k]
+        if right:
+            self._succeed(f"Right. {why}")
+        else:
+            self._verdict = [Paragraph("wrong", f"Not that one. {why}")]
+
+    def _task_done(self) -> bool:
+        try:
+            return bool(self.page.task) and self.facts.holds(self.page.check)
+        except InputError:  # the learner has wandered off to data that lacks one of the names
+            return False
+
+    def paragraphs(self) -> list[Paragraph]:
+        """The page as it now stands. A task counts as done as soon as the state shows it."""
+        if not any(paragraph.role == "right" for paragraph in self._verdict) and self._task_done():
+            self._succeed("Done.")
+        return [*self._told, *self._verdict]
+
+    def reply(self, everything: bool = True) -> Reply:
+        told = [paragraph.text for paragraph in self.paragraphs()]
+        heading = f"{self.lesson.title}, page {self.number} of {len(self.lesson.pages)}: {self.page.title}"
+        paragraphs = [heading, *told] if everything else told[len(self._told) :]
+        table = self.table and not self.debugger.work.look.hidden and {"kind": self.table.kind, **self.table.plain}
+        return Reply(
+            "page", {"page": self.number, "paragraphs": paragraphs, "solved": not self.waiting, "table": table or None}
+        )
+
+    def _next(self, work: Work, _: str) -> Reply:
+        """Turn to the next page, once this one's question or task is done."""
+        if self.waiting:
+            if self.page.question:
+                self._verdict = [Paragraph("wrong", "Choose an answer first, by its number.")]
+            elif not self._task_done():
+                self._verdict = [Paragraph("wrong", f"Not yet. {self._fill(self.page.hint)}")]
+            return self.reply(everything=False)
+        if self.number == len(self.lesson.pages):
+            later = BUILT_IN[BUILT_IN.index(self.lesson.name) + 1 :] if self.lesson.name in BUILT_IN else ()
+            return Reply(
+                "message",
+                {"end": True},
+                "That is the end of the lesson." + "".join(f" Next: gdtui lesson {name}" for name in later[:1]),
+            )
+        return self._page(work, str(self.number + 1))
+
+    def _previous(self, work: Work, _: str) -> Reply:
+        """Turn back a page, to its scene."""
+        return self._page(work, str(max(self.number - 1, 1)))
+
+    def _page(self, work: Work, number: str) -> Reply:
+        """Return to this page's scene, or turn to page N."""
+        self.turn_to(whole("the page", number or self.number, least=1, most=len(self.lesson.pages)))
+        return self.reply()
+
+    def _answer(self, work: Work, number: str) -> Reply:
+        """Answer the page's question with choice N."""
+        if not self._choices:
+            raise InputError("this page asks no question")
+        self._answered(whole("the answer", number, least=1, most=len(self._choices)) - 1)
+        return self.reply(everything=False)
+
+    def _solve(self, work: Work, _: str) -> Reply:
+        """Show the model answer."""
+        self.turn_to(self.number)
+        if self.page.question:
+            self._answered(self.right_choice)
+        elif self.page.task:
+            for line in self.page.solution:
+                self._run(line)
+            with self._at(self.page.check):
+                if not self.facts.holds(self.page.check):
+                    raise InputError("the solution does not pass the check")
+            self._succeed(f"One way: {', '.join(self.page.solution)}.")
+        return self.reply(everything=False)
+
+    def rehearse(self) -> None:
+        """Go through every page with its model answer, so that a mistake shows now and not in class."""
+        for number in range(1, len(self.lesson.pages) + 1):
+            self.turn_to(number)
+            self._fill(self.page.hint)
+            self._solve(self.debugger.work, "")
+        self.solved.clear()
+        self.turn_to(1)

@@ -1,0 +1,209 @@
+"""The full-screen debugger: keys become commands, and frames come back."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rich.segment import Segment
+from textual import events
+from textual.app import App, ComposeResult
+from textual.color import Color
+from textual.filter import LineFilter
+from textual.theme import Theme
+
+from gdtui.debugger.command import Reply
+from gdtui.debugger.debugger import Debugger
+from gdtui.tables.examples import EXAMPLES
+from gdtui.tui.board import Board
+from gdtui.tui.command_line import CommandLine
+from gdtui.tui.keymap import HISTORY_KEYS, KEYS, LESSON_KEYS, hints
+from gdtui.tui.pump import Frame, Pump
+from gdtui.views import seven_bit
+from gdtui.views.dashboard import Dashboard, Margin
+from gdtui.views.picture import canvas_svg
+
+THEMES = (
+    Theme("dark", "#5fafff", foreground="#d0d0d0", background="#1c1c1c", surface="#262626", panel="#303030"),
+    Theme(
+        "light", "#005fd7", foreground="#303030", background="#ffffff", surface="#eeeeee", panel="#e4e4e4", dark=False
+    ),
+)
+
+
+class SevenBit(LineFilter):
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [Segment(seven_bit.cells(text), style, control) for text, style, control in segments]
+
+
+class DebuggerApp(App[None], inherit_bindings=False):
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = None
+
+    def __init__(
+        self,
+        debugger: Debugger,
+        plain: bool = False,
+        margin: Margin | None = None,
+        hang_up: Callable[[], object] | None = None,
+    ) -> None:
+        """`hang_up` is called, at rest, if the terminal goes away. The process then ends."""
+        self._plain = [SevenBit()] * plain
+        super().__init__()
+        self.debugger, self.margin, self._hang_up = debugger, margin, hang_up
+        self.dashboard = Dashboard(hints(lesson=bool(margin)), plain, margin, notice=greeting(debugger, margin))
+        self.board, self.line = Board(), CommandLine(debugger)
+        self.board.own_colours = bool(hang_up) and (
+            self.no_color or self.console.color_system in ("standard", "windows")
+        )
+        self.pump = Pump(debugger, self.dashboard, self._later(self._show), self._answer, self._later(self._crash))
+        self.animation_level = "none"
+        if not self.current_theme.dark:
+            debugger.work.look.theme = "light"
+        debugger.work.picture = lambda: canvas_svg(
+            self.dashboard.draw(debugger.work, *self.size), debugger.work.look.theme
+        )
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = self._theme_for(debugger.work.look.theme)
+        self.set_class(plain, "plain")
+
+    def _theme_for(self, name: str) -> str:
+        return f"ansi-{name}" if self.board.own_colours else name
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._plain]
+
+    def compose(self) -> ComposeResult:
+        self._events = asyncio.get_running_loop()
+        self.pump.resize(*self.size)
+        self.pump.start()
+        yield self.board
+        yield self.line
+
+    def on_mount(self) -> None:
+        if self._hang_up and hasattr(signal, "SIGHUP"):
+            self._events.add_signal_handler(signal.SIGHUP, self._hung_up)
+            self._events.add_signal_handler(signal.SIGTERM, self.exit)
+            self._events.add_signal_handler(signal.SIGINT, self.pump.stop)
+
+    def _hung_up(self) -> None:
+        # There is no terminal left to restore, and Textual would wait for ever to write to it.
+        try:
+            self.pump.close()
+            assert self._hang_up is not None
+            self._hang_up()
+        finally:
+            os._exit(128 + signal.SIGHUP)
+
+    def on_unmount(self) -> None:
+        self.pump.close()
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.pump.resize(*event.size)
+
+    def _later(self, action: Callable[..., object]) -> Callable[..., None]:
+        """For the pump's thread to call, without waiting for the screen's."""
+
+        def call(*arguments: Any) -> None:
+            if not self._events.is_closed():
+                self._events.call_soon_threadsafe(self.call_next, action, *arguments)
+
+        return call
+
+    def _crash(self, error: Exception) -> None:
+        raise error
+
+    def _show(self, frame: Frame) -> None:
+        self.theme = self._theme_for(frame.theme)
+        covered = len(self.screen_stack) > 1
+        self.board.show(frame, uncovered=not covered and not self.line.display)
+        if covered:
+            self.screen.refresh()
+
+    def _answer(self, reply: Reply) -> bool:
+        """On the pump's thread: open a dialog, if the reply is more than a line."""
+        if self.debugger.work.finished:
+            self._later(self.exit)()
+        if reply.kind in ("state", "message", "choice", "view", "page"):
+            return False
+        if reply.kind == "history":
+            self.debugger.execute("view history")
+            return True
+        from gdtui.tui.sheets import dialog_for
+
+        self._later(self._open)(
+            dialog_for(reply, self.debugger, min(self.size.width, 100) - 5, lesson=bool(self.margin))
+        )
+        return True
+
+    def _open(self, make: Callable[[], Any]) -> None:
+        self.push_screen(make(), lambda command: self.do(command) if command else None)
+
+    def do(self, command: str) -> None:
+        if command.endswith(" "):
+            self.line.open(command.lstrip())
+        elif command == "stop":
+            self.pump.stop()
+        elif command == "open":
+            from gdtui.tui.picker import Picker
+
+            self._open(lambda: Picker(self.debugger.work.origin.source))
+        else:
+            if command == "quit" and self.pump.long_running:
+                self.pump.stop()
+            self.pump.post(command)
+
+    def _press(self, name: str, character: str | None = None) -> None:
+        def command(history: bool) -> str:
+            keys = (*HISTORY_KEYS * history, *LESSON_KEYS * bool(self.margin), *KEYS)
+            return next((key.command for key in keys if name in key.keys or character in key.keys), "")
+
+        usual, in_history = command(False), command(True)
+        if usual != in_history:  # which view is showing is known only once the earlier keys have been served
+            self.pump.post(lambda: self._by_view(usual, in_history))
+        elif usual:
+            self.do(usual)
+
+    def _by_view(self, usual: str, in_history: str) -> Reply | None:
+        command = in_history if self.debugger.work.view == "history" else usual
+        if command.startswith("text ") and self.margin:
+            self.margin.turn(int(command.split()[1]))
+            return None
+        return self.debugger.execute(command) if command else None
+
+    async def on_event(self, event: events.Event) -> None:
+        """Keys are served here, in order, and skip the trip through the widgets."""
+        if not isinstance(event, events.Key) or event.is_forwarded or len(self.screen_stack) != 1:
+            await super().on_event(event)
+        elif not self.line.display:
+            self._press(event.key, event.character)
+        elif line := self.line.take(event):
+            self.do("open") if line.strip() == "open" else self.pump.post(line)
+
+    def on_mouse_scroll_down(self) -> None:
+        if len(self.screen_stack) == 1:
+            self._press("pagedown" if self.margin else "down")
+
+    def on_mouse_scroll_up(self) -> None:
+        if len(self.screen_stack) == 1:
+            self._press("pageup" if self.margin else "up")
+
+    def on_board_clicked(self, event: Board.Clicked) -> None:
+        frame = self.board.frame
+        if frame and (target := frame.canvas.target_at(event.x, event.y)):
+            self._press(target[4:], target[4:]) if target.startswith("key ") else self.do(target)
+
+
+def greeting(debugger: Debugger, margin: Margin | None) -> str:
+    origin = debugger.work.origin
+    if margin:
+        return ""
+    own = origin.name not in EXAMPLES or origin.code
+    return (
+        " ".join(origin.notes)
+        if own and origin.notes
+        else "New to gradient descent? 'gdtui lesson' teaches it, on this screen."
+    )

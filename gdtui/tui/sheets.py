@@ -1,0 +1,52 @@
+"""Which dialog shows which reply."""
+
+from collections.abc import Callable
+from itertools import zip_longest
+
+from gdtui.debugger.command import Reply
+from gdtui.debugger.debugger import Debugger
+from gdtui.tui.dialogs import Dialog, SetupMenu, Sheet
+from gdtui.tui.keymap import HISTORY_KEYS, KEYS, LESSON_KEYS, Key
+from gdtui.views import replies
+from gdtui.views.layout import wrapped
+
+MOST_LINES = 2000
+
+
+def _keys(keys: tuple[Key, ...], width: int) -> list[str]:
+    cells = [
+        f"{key.shown.replace('Escape Ctrl+C', 'Esc').removesuffix(' Ctrl+Q'):>8} {key.about}"
+        for key in keys
+        if key.about
+    ]
+    half = -(-len(cells) // 2) if width >= 74 else len(cells)
+    return [
+        f"{left:<{width // 2 + 2}}{right[2:]}" for left, right in zip_longest(cells[:half], cells[half:], fillvalue="")
+    ]
+
+
+def dialog_for(reply: Reply, debugger: Debugger, width: int, lesson: bool) -> Callable[[], Dialog]:
+    """The text is made now, on the pump's thread. The dialog is made later, on the screen's."""
+    if reply.kind == "setup":
+        return lambda: SetupMenu(reply.data["settings"])
+    lines, offers, chosen = replies.lines(reply, debugger.work, width), reply.offers, 0
+    if reply.kind == "help" and len(reply.data["commands"]) > 1:
+        lessons = (
+            ["", "In a lesson", *_keys(LESSON_KEYS, width)]
+            if lesson
+            else ["", *wrapped("'gdtui lesson' lists the guided lessons.", width)]
+        )
+        history = ["", "In the history view", *_keys(HISTORY_KEYS, width)]
+        lines = [*_keys(KEYS, width), *lessons, "", "Commands, typed after ':'", "", *lines, *history]
+    elif reply.kind in ("runs", "sweep"):
+        offers = tuple((row[:width], command) for row, (_, command) in zip(lines[1:], offers, strict=True))
+        lines, chosen = lines[:1], next((k for k, run in enumerate(reply.data["runs"]) if run.get("current")), 0)
+    elif offers:
+        lines += ["", "Fixes, best first. Each is applied as a new run:"]
+        offers = tuple((f"{k}. {label}", command) for k, (label, command) in enumerate(offers, 1))
+    lines = (
+        lines
+        if len(lines) <= MOST_LINES
+        else [*lines[:MOST_LINES], "The rest is left out here; 'gdtui run' prints it all."]
+    )
+    return lambda: Sheet(reply.kind, lines, offers, chosen)
