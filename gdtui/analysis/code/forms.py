@@ -1,0 +1,91 @@
+"""The shapes in which a function may want its data and its parameters."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gdtui.analysis.code.functions import Function
+from gdtui.engine.optimizers import Floats
+
+SHAPES = {"flat": (-1,), "column": (-1, 1), "row": (1, -1)}
+
+
+@dataclass(frozen=True)
+class Form:
+    x: str = "matrix"
+    """ "matrix", "vector" or "transposed"."""
+    ones: bool = False
+    bias_last: bool = False
+    """Where the bias is in theta, and so the ones in X."""
+    y: str = "flat"
+    w: str = "flat"
+    container: str = "arrays"
+    width: int | None = None
+    """The only number of features that the code takes."""
+    whole: bool = False
+    """Whether the weights are passed as integers, as the file itself passes them."""
+
+    @property
+    def other_y(self) -> "Form":
+        return replace(self, y="column" if self.y == "flat" else "flat")
+
+    def values(self, function: Function, x: Floats, y: Floats, at: Floats) -> dict[str, Any]:
+        """Fresh arguments by role. `at` holds the weights and then the bias."""
+        values: dict[str, Any] = {"rows": len(y), "zero": 0, "tolerance": 1e-9, "b": float(at[-1])}
+        if function.takes("points"):
+            values["points"] = self._held(np.column_stack([x, y]))
+        if self.ones:
+            x = np.insert(x, x.shape[1] * self.bias_last, 1.0, axis=1)
+        values["columns"] = x.shape[1]
+        values["X"] = self._held(x[:, 0] if self.x == "vector" else x.T if self.x == "transposed" else x, True)
+        values["y"] = self._held(y.reshape(SHAPES[self.y]), True)
+        w = at[:-1] if function.takes("b") else at if self.bias_last else np.concatenate([at[-1:], at[:-1]])
+        w = w.astype(int) if self.whole else w
+        values["w"] = w.item() if self.w == "number" else self._held(w.reshape(SHAPES[self.w]))
+        return values
+
+    def _held(self, array: Any, data: bool = False) -> Any:
+        if self.container == "pandas" and data:
+            import pandas as pd
+
+            return pd.Series(array) if array.ndim == 1 else pd.DataFrame(array)
+        if self.container == "lists":
+            return array.tolist()
+        return array.copy().view(np.matrix) if self.container == "np.matrix" else array.copy()
+
+    def describe(self, function: Function) -> str:
+        ones = f" whose {'last' if self.bias_last else 'first'} column is ones" * self.ones
+        width = f" of {self.width} feature{'s' * (self.width != 1)}" * bool(self.width)
+        x = {"vector": "a vector (one feature)", "transposed": "a matrix with one column for each example"}
+        shapes = {"flat": "flat", "column": "as a column", "row": "as a row", "number": "as a number"}
+        said = {
+            "X": f"as {x.get(self.x, f'a matrix{width}{ones}')}",
+            "points": "as rows of (x, y)",
+            "y": shapes[self.y],
+            "w": shapes[self.w] + " in whole numbers, as the file passes it" * self.whole,
+            "zero": "= 0",
+        }
+        parts = [f"{name} {words}" for role, words in said.items() for name, r in function.roles.items() if r == role]
+        return ", ".join(parts) + f", using {self.container}" * (self.container != "arrays")
+
+
+def forms(function: Function, width: int | None) -> list[Form]:
+    """The plainest first. Those with flat weights come before the rest."""
+    bases = [Form(width=width)]
+    if width == 1:
+        bases.insert(0, Form("vector", w="number" if function.takes("b") else "flat", width=1))
+    if not function.takes("b"):
+        theta = function.takes("w")  # in a result, the bias's place is found by reading it
+        bases += [Form(ones=True, width=width), Form(ones=True, bias_last=True, width=width)]
+        bases += [replace(base, bias_last=True) for base in bases if theta and not base.ones]
+    found = [form for base in bases for form in (base, base.other_y)]
+    if function.takes("w"):
+        found += [replace(form, w="column") for form in found if form.x == "matrix"]
+    found.append(Form("transposed", y="row", w="column", width=width))
+    if re.search(r"\.(values|iloc|to_numpy)\b", function.text):
+        found += [replace(base, container="pandas") for base in bases]
+    if re.search(r"theta\.T|matrix|\bmat\(", function.text):
+        found += [Form("matrix", True, False, "column", w, "np.matrix", width) for w in ("row", "column")]
+    return found + [replace(base, container="lists") for base in bases]

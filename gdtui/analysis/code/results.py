@@ -1,0 +1,79 @@
+"""Finding the weights and the bias in whatever a function returns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from gdtui.analysis.code.forms import Form
+from gdtui.analysis.code.roles import meanings
+from gdtui.engine.optimizers import Floats
+
+Path = tuple[Any, ...]
+"""Indexes and keys that lead into a result. -1 leads to the end of a history."""
+
+
+def numbers(value: Any, path: Path = ()) -> Floats:
+    """What lies at `path`, flat. It is empty where there are no numbers."""
+    try:
+        for key in path:
+            value = value[key]
+        if value is None or isinstance(value, str | bool) or (path and type(value) is int and value > 1):
+            return np.empty(0)  # a plain whole number beside the parameters counts steps or rows
+        if isinstance(value, tuple | list) and len(value) < 5:
+            return np.concatenate([np.asarray(item, dtype=float).ravel() for item in value])
+        return np.array(value, dtype=float).ravel()
+    except (LookupError, TypeError, ValueError, OverflowError):
+        return np.empty(0)
+
+
+def paths(value: Any, path: Path = ()) -> Iterator[Path]:
+    keys: list[Any] = []
+    if isinstance(value, dict):
+        keys = [key for key in value if len(value) <= 3 or {"w", "b"} & {*meanings(str(key))}]
+    elif isinstance(value, tuple) or (isinstance(value, list) and not path):
+        keys = list(range(min(len(value), 6)))
+    else:
+        yield path
+    if isinstance(value, list) and not path:
+        yield path
+    if (isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim)) and len(value) and -1 not in path:
+        keys.append(-1)
+    for key in keys if len(path) < 4 else ():
+        yield from paths(value[key], (*path, key))
+
+
+@dataclass(frozen=True)
+class Reading:
+    w: Path
+    b: Path | None
+    """None when `w` leads to a theta, which holds the bias."""
+    bias_last: bool = False
+
+    def of(self, result: Any, width: int) -> Floats | None:
+        """The weights and then the bias. One number serves for all weights, as it would in an update."""
+        w, size = numbers(result, self.w), width + (self.b is None)
+        if len(w) == 1 and self.w[-1:] != (-1,):
+            w = w.repeat(size)
+        if len(w) != size:
+            return None
+        if self.b is None:
+            return w if self.bias_last else np.concatenate([w[1:], w[:1]])
+        b = numbers(result, self.b)
+        return np.concatenate([w, b]) if len(b) == 1 else None
+
+    def describe(self, w: str, b: str) -> str:
+        if self.b is None:
+            return f"one vector with {b} {'last' if self.bias_last else 'first'}"
+        places = [key for key in (*self.w, *self.b) if isinstance(key, str)]
+        return " and ".join(places) if places else f"({b}, {w})" if self.b < self.w else f"({w}, {b})"
+
+
+def readings(result: Any, form: Form) -> list[Reading]:
+    """Every way to read a result, the most direct first."""
+    found = sorted((path for path in paths(result) if len(numbers(result, path))), key=lambda path: -1 in path)
+    pairs = [Reading(w, b) for w, b in permutations(found[:7], 2) if w != b[: len(w)] and b != w[: len(b)]]
+    sides = [form.bias_last] if form.ones else [form.bias_last, not form.bias_last]
+    return ([] if form.ones else pairs) + [Reading(path, None, side) for path in found for side in sides]
