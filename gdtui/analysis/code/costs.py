@@ -45,6 +45,9 @@ def judge_cost(caller: Caller, records: list[Record]) -> Iterator[Trial]:
                 if "sign" in found:
                     found["sign"] = "the cost is negative, so a better fit looks worse. Change its sign"
                 yield Trial(caller, found, (Account(cost, "", "", False, scale),), evidence=evidence)
+        root = fit((r.probe, s**2, _sums(r.probe, cost, False)) for r, s in zip(records, seen, strict=True))
+        if root and cost == "mse" and not scale_mistakes(root, (1,)):  # the root has the same minimum
+            yield Trial(caller, {}, (Account(cost, "", "", False, root),))
         advice = f"the cost is not the {name}. Check the prediction and the formula"
         yield Trial(caller, {"mismatch": advice}, (None,) * int(np.isfinite(seen[0]).all()), evidence=evidence)
 

@@ -88,7 +88,15 @@ def find(source: Source) -> Cast:
     if not cast.members or (wanted and chosen not in cast.members):
         subject = f"{quote(wanted)} does not fit" if wanted else f"no function in {quote(source.path.name)} fits"
         raise InputError(f"{subject}. {FORMS}")
+    halves = [f for f in functions if f.kind == "gradient" and f.takes("b") and not _returns_pair(f.node)]
+    if len(halves) == 2 and cast.gradient in halves and not (cast.loop or wanted):
+        source.tree.body.append(rewrite.joined(halves[0].node, halves[1].node))
+        return find(source)
     return cast
+
+
+def _returns_pair(node: ast.FunctionDef) -> bool:
+    return any(isinstance(part, ast.Return) and isinstance(part.value, ast.Tuple) for part in ast.walk(node))
 
 
 def closure(names: Iterable[str], needs: Mapping[str, set[str]]) -> frozenset[str]:
@@ -134,7 +142,7 @@ def _describe(
         fits = function.takes("steps", "w")
         return replace(function, kind="loop", open_ended=isinstance(limited, ast.While)) if fits else None
     if has_data and function.takes("w") and not function.takes("steps", "prediction") and setup is None:
-        pair = any(isinstance(part, ast.Return) and isinstance(part.value, ast.Tuple) for part in ast.walk(node))
+        pair = _returns_pair(node)
         return replace(function, kind=by_name or ("gradient" if chosen else "unnamed gradient" if pair else ""))
     if by_name == "cost" and function.takes("y") and function.takes("prediction"):
         return replace(function, kind="cost")

@@ -45,9 +45,9 @@ def own_alpha(source: Source, loop: Function | None) -> float | None:
     return None
 
 
-def makes_column_weights(source: Source, function: Function) -> bool:
-    made = [value for name, value in assignments(source.tree) if means(name, "w")]
-    return any(COLUMN.search(ast.unparse(value)) for value in made + _given(source, function, "w"))
+def makes_column(source: Source, function: Function, role: str) -> bool:
+    made = [value for name, value in assignments(source.tree) if means(name, role)]
+    return any(COLUMN.search(ast.unparse(value)) for value in made + _given(source, function, role))
 
 
 def passes_whole_weights(source: Source, function: Function) -> bool:

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import is_dataclass
 from functools import partial
 from types import CodeType, SimpleNamespace
 from typing import Any, Self
@@ -135,7 +136,12 @@ class Program:
     def reset(self) -> None:
         """Forget whatever earlier calls left in globals and default arguments."""
         self.names = self._blank()
-        self.guard.run(lambda: [exec(code, self.names) for code in self._loaded])
+
+        def load() -> None:
+            for code in self._loaded:
+                exec(code, self.names)
+
+        self.guard.run(load)
 
     def get(self, name: str) -> Any:
         if name not in self.names:
@@ -157,7 +163,8 @@ class Program:
                 exec(code, self.names, sizes)
                 self.names.update({key: size for key, size in sizes.items() if key != name})
             if setup is None:
-                return target(**among(function.parameters))
+                result = target(**among(function.parameters))
+                return vars(result) if is_dataclass(result) else result
             model = target(**among(setup))
             result = getattr(model, function.node.name)(**among(function.parameters))
             return vars(model), result

@@ -33,11 +33,9 @@ def paths(value: Any, path: Path = ()) -> Iterator[Path]:
     keys: list[Any] = []
     if isinstance(value, dict):
         keys = [key for key in value if len(value) <= 3 or {"w", "b"} & {*meanings(str(key))}]
-    elif isinstance(value, tuple) or (isinstance(value, list) and not path):
+    elif isinstance(value, tuple) or (isinstance(value, list) and path in ((), (0,))):
         keys = list(range(min(len(value), 6)))
-    else:
-        yield path
-    if isinstance(value, list) and not path:
+    if not isinstance(value, dict | tuple):
         yield path
     if (isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim)) and len(value) and -1 not in path:
         keys.append(-1)
@@ -55,7 +53,7 @@ class Reading:
     def of(self, result: Any, width: int) -> Floats | None:
         """The weights and then the bias. One number serves for all weights, as it would in an update."""
         w, size = numbers(result, self.w), width + (self.b is None)
-        if len(w) == 1 and self.w[-1:] != (-1,):
+        if len(w) == 1 and (-1 not in self.w if self.b else not self.w):
             w = w.repeat(size)
         if len(w) != size:
             return None
@@ -73,7 +71,7 @@ class Reading:
 
 def readings(result: Any, form: Form) -> list[Reading]:
     """Every way to read a result, the most direct first."""
-    found = sorted((path for path in paths(result) if len(numbers(result, path))), key=lambda path: -1 in path)
+    found = sorted((path for path in paths(result) if len(numbers(result, path))), key=lambda p: (-1 in p, len(p)))
     pairs = [Reading(w, b) for w, b in permutations(found[:7], 2) if w != b[: len(w)] and b != w[: len(b)]]
     sides = [form.bias_last] if form.ones else [form.bias_last, not form.bias_last]
     return ([] if form.ones else pairs) + [Reading(path, None, side) for path in found for side in sides]

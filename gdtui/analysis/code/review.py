@@ -44,14 +44,10 @@ class Trials:
         return [trial for trial in (self.loop, self.gradient) if trial]
 
 
-def _timed_out(trial: Trial | None) -> bool:
-    return bool(trial and trial.failure and trial.failure.finding.id == "timeout")
-
-
 def try_descent(program: Program, own: Probe | None) -> Trials:
     cast = program.cast
     gradient = search(program, cast.gradient, own) if cast.gradient else None
-    loop = search(program, cast.loop, own) if cast.loop and not _timed_out(gradient) else None
+    loop = search(program, cast.loop, own) if cast.loop and not (gradient and gradient.timed_out) else None
     return Trials(gradient, loop)
 
 
@@ -131,7 +127,7 @@ def _review(program: Program, own: Probe | None) -> Verdict:
     trials, cast = try_descent(program, own), program.cast
     deciding = [_as_the_file_runs_it(trial, own) for trial in trials.deciding]
     cost = None
-    if cast.cost and not any(map(_timed_out, deciding)):
+    if cast.cost and not any(trial.timed_out for trial in deciding):
         cost = with_confidence(search(program, cast.cost, own, judge_cost))
     found = tuple(_found(trial) for trial in (trials.gradient, cost, trials.loop) if trial)
     notes, main = [], deciding[0] if deciding else None

@@ -27,6 +27,13 @@ def as_function(statement: ast.stmt) -> ast.stmt:
     return statement
 
 
+def joined(first: ast.FunctionDef, second: ast.FunctionDef) -> ast.stmt:
+    """One gradient, from a function for dw and a function for db."""
+    names = ", ".join(parameter.arg for parameter in first.args.args)
+    text = f"def {first.name}_and_{second.name}({names}): return {first.name}({names}), {second.name}({names})"
+    return _statement(text, first)
+
+
 def lift_settings(function: ast.FunctionDef) -> None:
     """Turn a local `learning_rate = 0.01` or `epochs = 1000` into a parameter with that default."""
     taken = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}

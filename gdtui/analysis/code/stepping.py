@@ -42,7 +42,7 @@ def load_code(spec: str) -> OwnGradient | OwnCost:
 def _own_gradient(program: Program) -> OwnGradient:
     trials = try_descent(program, None)
     gradient, loop = trials.gradient, trials.loop
-    if gradient and gradient.failure and gradient.failure.finding.id == "timeout":
+    if gradient and gradient.failure and gradient.timed_out:
         raise gradient.failure
     if gradient and (gradient.reading or not loop or not loop.reading):
         own = _from_gradient(gradient, loop if trials.joined else None)

@@ -7,7 +7,7 @@ from gdtui.analysis.code.explain import BIAS, WEIGHTS, Account, Track, explain, 
 from gdtui.analysis.code.forms import forms
 from gdtui.analysis.code.functions import Function
 from gdtui.analysis.code.guard import Failure
-from gdtui.analysis.code.habits import makes_column_weights
+from gdtui.analysis.code.habits import makes_column
 from gdtui.analysis.code.mistakes import ADVICE, first_difference, mistakes
 from gdtui.analysis.code.probes import Probe, probes
 from gdtui.analysis.code.program import Program
@@ -33,6 +33,10 @@ class Trial:
         return not self.mistakes and not self.failure
 
     @property
+    def timed_out(self) -> bool:
+        return bool(self.failure and self.failure.finding.id == "timeout")
+
+    @property
     def account(self) -> Account | None:
         return next(filter(None, self.accounts), None)
 
@@ -50,7 +54,7 @@ class Trial:
         if self.failure:
             # An error that no shape of the arguments can cause says most, and then the one that came latest.
             return (-1, self.failure.lines) if issubclass(self.failure.kind, SHAPE_ERRORS) else (0, 0.5)
-        named = bool(self.mistakes.keys() - {"mismatch"})
+        named = "mismatch" not in self.mistakes
         return sum(map(bool, self.accounts)), bool(self.accounts), -len(self.mistakes) if self.account else named
 
     @property
@@ -76,7 +80,7 @@ def judge_slopes(caller: Caller, records: list[Record]) -> Iterator[Trial]:
         return
     costs = ["logistic"] * caller.binary + ["half-mse"]
     for reading in readings(result, caller.form):
-        if tracks := caller.tracks(records, reading):
+        if (reading.b or not caller.function.takes("b")) and (tracks := caller.tracks(records, reading)):
             w, b = (explain(tracks, part, costs) for part in (WEIGHTS, BIAS))
             text = caller.function.text + " int" * caller.form.whole
             yield Trial(caller, mistakes(tracks, w, b, text), (w, b), reading, tracks)
@@ -108,16 +112,20 @@ def attempt(caller: Caller, own: Probe | None, judge: Judge) -> Trial:
 def search(program: Program, function: Function, own: Probe | None, judge: Judge = judge_slopes) -> Trial:
     """The form in which the function makes most sense."""
     trials: list[Trial] = []
+    # Like weights in a column, a small x in a column would hide a table of errors.
+    small_x = "x" in function.roles and not makes_column(program.source, function, "X")
     for width in dict.fromkeys([None, 1, 2, 3, 4, own.width if own else 1]):
         for flat in (True, False):
             for form in forms(function, width):
+                if small_x and form.x == "matrix" and any("broadcast" in trial.mistakes for trial in trials):
+                    continue
                 if flat == (form.w in ("flat", "number") and form.container == "arrays"):
                     trials.append(trial := attempt(Caller(program, function, form), own, judge))
-                    if trial.right or (trial.failure and trial.failure.finding.id == "timeout"):
+                    if trial.right or trial.timed_out:
                         return trial
             best = max(trials, key=lambda trial: trial.merit)
             # Weights in a column would hide a table of errors, so the file has to show that it uses them.
-            if flat and not (function.takes("w") and makes_column_weights(program.source, function)):
+            if flat and not (function.takes("w") and makes_column(program.source, function, "w")):
                 if "broadcast" in best.mistakes:
                     return best
                 if not all(best.accounts or [None]) and _always_makes_table(best.caller):

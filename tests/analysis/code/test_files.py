@@ -1,0 +1,146 @@
+"""Whole files: notebooks, the examples, and code that misbehaves."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gdtui.analysis.code import check as checking
+from gdtui.analysis.code import guard
+from gdtui.analysis.code.program import Program
+from gdtui.analysis.code.review import review
+from gdtui.analysis.code.source import read
+from gdtui.analysis.code.stepping import load_code
+from gdtui.engine.data import Data
+from gdtui.errors import InputError
+
+EXAMPLES = Path(__file__).parents[3] / "docs" / "examples"
+GRADIENT = "def gradient(X, y, w, b):\n    {}\n    e = X @ w + b - y\n    return X.T @ e / len(y), e.mean()\n"
+RIGHT = GRADIENT.format("pass")
+LOOP = """
+def descend(X, y, w, b, alpha, steps):
+    for i in range(steps):
+        dw, db = gradient(X, y, w, b)
+        {}
+        b -= alpha * db
+    return w, b
+"""
+
+
+def verdict_of(path):
+    return review(Program(read(str(path))))
+
+
+def ids(verdict):
+    return [finding.id for finding in verdict.findings]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("correct", []),
+        ("xor", []),
+        ("explodes", ["sum-not-mean"]),
+        ("flat_line", ["broadcast"]),
+        ("never_settles", ["not-reset"]),
+    ],
+)
+def test_examples(name, expected):
+    assert ids(verdict_of(EXAMPLES / f"{name}.py")) == expected
+
+
+def test_xor_is_learnt():
+    own = load_code(str(EXAMPLES / "xor.py"))
+    theta = own.start
+    for _ in range(1000):
+        theta = theta - own.alpha * own.gradient(theta)
+    assert own.cost(theta) < 1e-6
+
+
+@pytest.mark.parametrize(("slope", "id"), [("-2 * t", "sign"), ("t", "mismatch"), ("t[0]", "error")])
+def test_any_cost_against_finite_differences(write, slope, id):
+    assert ids(verdict_of(write(f"start = [1, 2]\ncost = lambda t: t @ t\ndef gradient(t): return {slope}"))) == [id]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        RIGHT + LOOP.format("w -= alpha * dw; i % (steps // 10)"),
+        GRADIENT.format("X, y, w = X.values, y.values, w.copy()"),
+        "theta = np.zeros((3, 1))\ndef grad(X, y, theta): return X.T @ (X @ theta - y.reshape(-1, 1)) / len(y)",
+        "def grad(x, y, theta):\n e = theta[0] + theta[1] * x - y\n return np.array([e.mean(), (e * x).mean()])",
+        "def grad(x, y, w, b):\n return np.mean([(w*u+b-v) * u for u, v in zip(x, y)]), np.mean(w*x+b-y)",
+        "def propagate(w, b, X, Y):\n e = 1/(1+np.exp(-w.T @ X - b)) - Y\n return X @ e.T / X.shape[1], e.mean()",
+        "def cost(X, y, w): return np.mean(abs(X @ w - y))\ndef grad(X, y, w): return np.sign(X @ w - y) @ X / len(y)",
+        RIGHT + "def cost(X, y, w, b): return np.sqrt(np.mean((X @ w + b - y) ** 2))",
+        "def grad_w(X, y, w, b): return (X @ w + b - y) @ X / len(y)\n"
+        "def grad_b(X, y, w, b): return np.mean(X @ w + b - y)",
+        """
+        def gradientDescent(X, y, theta, alpha, m, iters):
+            for i in range(iters):
+                theta = theta - alpha / m * (X * theta.T - y).T * X
+            return theta
+        """,
+        RIGHT + "def mse(y_true, y_pred): return np.mean((y_true - y_pred) ** 2)",
+        """
+        def sgd(X, y, lr, epochs):
+            w, b = np.zeros(X.shape[1]), 0
+            for _ in range(epochs):
+                for i in np.random.permutation(len(y)):
+                    e = X[i] @ w + b - y[i]
+                    w, b = w - lr * e * X[i], b - lr * e
+            return w, b
+        """,
+    ],
+)
+def test_no_false_alarm(write, code):
+    assert verdict_of(write(code)).findings == ()
+
+
+def test_whole_starting_weights_in_the_skipped_call(write):
+    code = RIGHT + LOOP.format("w[:] = w - alpha * dw") + "w0 = np.array([0, 0])\ndescend(X, y, w0, 0, 0.1, 9)"
+    assert ids(verdict_of(write(code))) == ["integer"]
+
+
+def test_notebook_reports_its_conventions_and_reads_no_file(write):
+    cells = ["%matplotlib inline\n!ls\nimport seaborn as sns", "X = open('absent.csv')", RIGHT]
+    cells += [LOOP.format("w -= alpha * dw"), "rate = 0.03\nw, b = descend(X, y, w, b, rate, 10**9)"]
+    book = json.dumps({"cells": [{"cell_type": "code", "source": text.splitlines(True)} for text in cells]})
+    verdict = checking.check(write(book, "mine.ipynb"), Data(np.arange(9.0), np.arange(9.0) ** 9))
+    assert (verdict.ok, verdict.cost, verdict.alpha) == (True, "half-mse", 0.03)
+    assert "mine.ipynb, cell 3, line 1" in verdict.found[0]
+    assert "needs y flat" in verdict.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("line", "id"),
+    [("while True: pass", "timeout"), ("raise SystemExit", "error"), ("input()", "error"), ("1 / 0", "error")],
+)
+def test_misbehaviour_names_the_line(write, monkeypatch, line, id):
+    monkeypatch.setattr(guard, "PATIENCE", 0.3)
+    (finding,) = verdict_of(write(GRADIENT.format(line))).findings
+    assert (finding.id, finding.message[:16]) == (id, "mine.py, line 3:")
+
+
+def test_a_blocked_call_times_out_and_prints_go_nowhere(write, monkeypatch, capfd):
+    monkeypatch.setattr(checking, "CHECKING", 0.5)
+    (finding,) = checking.check(write(GRADIENT.format("import os, time; os.write(1, b'hi'); time.sleep(99)"))).findings
+    assert (finding.id, finding.message[:16], capfd.readouterr().out) == ("timeout", "mine.py, line 3:", "")
+
+
+def test_stepping_is_quiet_and_raises_with_the_line(write, capsys):
+    gradient = load_code(write(GRADIENT.format("print(w); assert b < 5"))).gradient
+    assert gradient(np.ones((2, 1)), np.ones(2), np.ones(1), 1.0)[1] == 1.0
+    with pytest.raises(InputError, match=r"mine\.py, line 3: AssertionError"):
+        gradient(np.ones((2, 1)), np.ones(2), np.ones(1), 9.0)
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize(
+    ("code", "suffix", "message"),
+    [("x = 1", "", "accepted forms"), ("def f(:", "", "line 2: syntax"), (RIGHT, ":gradent", "did you mean")],
+)
+def test_unusable_input(write, code, suffix, message):
+    with pytest.raises(InputError, match=message):
+        checking.check(write(code) + suffix)
