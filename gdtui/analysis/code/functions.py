@@ -20,6 +20,8 @@ FORMS = """The accepted forms are:
 Choose a function with FILE:FUNCTION."""
 GRADIENT = re.compile(r"grad|deriv|backward|propagat|slope|partial|jac|^d_?(j|l|cost|loss|mse)", re.IGNORECASE)
 COST = re.compile(r"cost|loss|(?<!r)mse|error|objective|entropy|^j$", re.IGNORECASE)
+PICTURE = re.compile(r"plot|plt|show|draw|print|visuali|animat", re.IGNORECASE)
+CLOCK = re.compile(r"time|perf_counter|now\(")
 LOOP = re.compile(r"desc|fit|train|gd|optimi", re.IGNORECASE)
 
 
@@ -72,7 +74,8 @@ class Cast:
 def find(source: Source) -> Cast:
     source.tree.body = [rewrite.as_function(statement) for statement in top_level(source.tree)]
     nodes = {node.name: node for node in source.tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-    has_start = any(name == "start" for name, _ in assignments(source.tree))
+    starts = [ast.unparse(value) for name, value in assignments(source.tree) if name == "start"]
+    has_start = any(not CLOCK.search(start) for start in starts)
     needs = {name: reads(node) for name, node in nodes.items()}
     texts = {name: ast.unparse(node) for name, node in nodes.items()}
     wanted = (source.chosen or "").partition(".")[0]
@@ -116,6 +119,8 @@ def _describe(
     node: ast.FunctionDef | ast.ClassDef, outer: frozenset[str], has_start: bool, chosen: bool
 ) -> Function | None:
     name, setup = node.name, None
+    if PICTURE.match(name) and not chosen:
+        return None
     if isinstance(node, ast.ClassDef):
         methods = {method.name: method for method in node.body if isinstance(method, ast.FunctionDef)}
         if not (fit := next((method for key, method in methods.items() if LOOP.search(key)), None)):

@@ -29,11 +29,15 @@ def numbers(value: Any, path: Path = ()) -> Floats:
         return np.empty(0)
 
 
+def _is_history(items: list[Any]) -> bool:
+    return all(isinstance(item, tuple | list | dict) for item in items)
+
+
 def paths(value: Any, path: Path = ()) -> Iterator[Path]:
     keys: list[Any] = []
     if isinstance(value, dict):
         keys = [key for key in value if len(value) <= 3 or {"w", "b"} & {*meanings(str(key))}]
-    elif isinstance(value, tuple) or (isinstance(value, list) and path in ((), (0,))):
+    elif isinstance(value, tuple) or (isinstance(value, list) and path in ((), (0,)) and not _is_history(value)):
         keys = list(range(min(len(value), 6)))
     if not isinstance(value, dict | tuple):
         yield path

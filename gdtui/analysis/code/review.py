@@ -73,6 +73,11 @@ def _arrives(trial: Trial) -> bool:
     y = 1.0 * (np.arange(made.rows) % 3 > 0) * (1 if trial.caller.binary else 5)  # no line fits, so each row matters
     probe = Probe((made.x - made.x.mean(axis=0)) / made.x.std(axis=0), y)
     with suppress(Failure):
+        # A loop that skips the first or the last row also ends near the minimum.
+        flipped = [Probe(probe.x, np.where(np.arange(len(y)) == row, 1 - y, y)) for row in (0, len(y) - 1)]
+        early = [trial.reading.of(trial.caller.run(p, 0.01, 100), p.width) for p in (probe, *flipped)]
+        if len({str(place) for place in early}) < len(early):
+            return False
         if (end := trial.reading.of(trial.caller.run(probe, 0.01, 3000), probe.width)) is not None:
             slope = errors(trial.cost, probe.design @ end, y) @ probe.design / probe.rows
             return bool(abs(slope).max() < 0.025 * y.std())

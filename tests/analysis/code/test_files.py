@@ -82,6 +82,16 @@ def test_any_cost_against_finite_differences(write, slope, id):
                 theta = theta - alpha / m * (X * theta.T - y).T * X
             return theta
         """,
+        RIGHT + "def plot_cost(X, y, w, b): print(w)",
+        "import time\nstart = time.time()\ndef mse(e): return e @ e\n" + RIGHT,
+        """
+        def descend(x, y, lr, epochs):
+            past = [(0.0, 0.0)]
+            for _ in range(epochs):
+                w, b = past[-1]
+                past.append((w - lr * np.mean((w * x + b - y) * x), b - lr * np.mean(w * x + b - y)))
+            return past
+        """,
         RIGHT + "def mse(y_true, y_pred): return np.mean((y_true - y_pred) ** 2)",
         """
         def sgd(X, y, lr, epochs):
@@ -96,6 +106,12 @@ def test_any_cost_against_finite_differences(write, slope, id):
 )
 def test_no_false_alarm(write, code):
     assert verdict_of(write(code)).findings == ()
+
+
+@pytest.mark.parametrize("rows", ["1:", ":-1"])
+def test_a_skipped_row_is_not_another_path_to_the_minimum(write, rows):
+    code = GRADIENT.format(f"X, y = X[{rows}], y[{rows}]") + LOOP.format("w -= alpha * dw")
+    assert ids(verdict_of(write(code) + ":descend")) == ["mismatch"]
 
 
 def test_whole_starting_weights_in_the_skipped_call(write):
