@@ -84,8 +84,9 @@ def stretches(problem: Regression) -> list[Cause]:
         if far >= FAR or (only and far > uneven and far > 1):
             columns, names = _named(problem, distance * (distance >= min(FAR, far)))
             j = int(distance.argmax())
+            which = f"{quote(problem.features[j])} " * (len(columns) > 1)
             message = (
-                f"The values of {names} lie far from zero: {quote(problem.features[j])} is {figure(mean[j])}, give or "
+                f"The values of {names} lie far from zero: {which}around {figure(mean[j])}, give or "
                 f"take {figure(std[j], 2)}. Its weight can nearly stand in for b, "
                 "so the cost soon looks flat while b crawls."
             )

@@ -73,7 +73,7 @@ def _valley_matters(table: Regression, outlook: Forecast, alphas: list[Fix]) -> 
 
 
 def _about_alpha(descent: Descent, outlook: Forecast, alphas: list[Fix]) -> list[Cause]:
-    alpha, limit, segment = descent.settings.alpha, alpha_limit(descent.segment), descent.segment
+    alpha, limit = descent.settings.alpha, alpha_limit(descent.segment)
     said = f"Alpha {figure(alpha)}"
     if outlook.ending == "diverging":
         if limit and alpha >= limit * (1 - 1e-12):

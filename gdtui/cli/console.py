@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from gdtui.errors import printable
@@ -40,10 +41,11 @@ class Console:
     def progress(self, text: str) -> None:
         """One line that rewrites itself, and only on a terminal. Empty text takes it away."""
         if (text or self._reporting) and sys.stderr.isatty():
-            print(f"\r{text:<70}\r", end="", file=sys.stderr, flush=True)
+            with suppress(OSError):  # the terminal has hung up, and its signal is on the way
+                print(f"\r{text:<70}\r", end="", file=sys.stderr, flush=True)
             self._reporting = bool(text)
 
     def loading(self, share: float) -> None:
-        if self.speed.check():
+        if share < 1 and self.speed.check():
             self.speed.read()
             self.progress(f"loading {share:.0%}, Ctrl-C cancels")

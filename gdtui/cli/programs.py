@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -54,6 +55,9 @@ def _app(
 
 
 def _keep(debugger: "Debugger", console: Console) -> None:
+    for name in ("SIGHUP", "SIGTERM", "SIGINT"):  # a hang-up often comes twice, and must not cut the saving short
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
     from gdtui.debugger import autosave
 
     try:

@@ -45,7 +45,9 @@ class Prompt:
         return canvas_svg(Dashboard(hints(), self.console.plain).draw(work, 120, 40), work.look.theme)
 
     def _signalled(self, number: int, frame: FrameType | None) -> None:
-        self.signal = number if number in ENDINGS else self.signal or signal.SIGINT
+        if self.signal in ENDINGS:
+            return
+        self.signal = number if number in ENDINGS else signal.SIGINT
         if not self._running:
             raise Signalled
         self.debugger.descent.interrupt.set()
@@ -122,7 +124,7 @@ class Prompt:
             except Signalled:
                 with suppress(OSError):
                     self.console.note("")
-            except EOFError:
+            except (EOFError, OSError):
                 break
         return 128 + self.signal if self.signal else 0 if typed else status
 

@@ -68,7 +68,7 @@ def runs(work: Work, _: str) -> Reply:
 @command("Runs", "switch N")
 def switch(work: Work, number: str) -> Reply:
     """Go to run N, at the step where it was left."""
-    work.descent.switch(whole("the run", number, least=1))
+    work.descent.switch(whole("the run", number, least=1, most=len(work.descent.runs)))
     return state_reply(work, f"Run {number}: {story(work, work.descent.run)}")
 
 

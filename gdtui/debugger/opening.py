@@ -16,7 +16,7 @@ from gdtui.engine.run import Run, Subject
 from gdtui.engine.settings import Reader, choice
 from gdtui.engine.surface import Formula, Surface
 from gdtui.errors import InputError, quote
-from gdtui.tables.examples import EXAMPLES
+from gdtui.tables.examples import EXAMPLES, data_path
 from gdtui.tables.reader import read_table
 from gdtui.tables.table import Progress, Source
 
@@ -47,41 +47,49 @@ class Origin:
 
 
 def open_run(name: str | None, options: Mapping[str, Any], progress: Progress | None = None) -> tuple[Run, Origin]:
-    options = {
-        key: value for key, value in options.items() if value is not None and not (key == "missing" and not value)
-    }
+    options = {key: value for key, value in options.items() if value is not None and (key != "missing" or value)}
     choices = {key: read(key, options.pop(key)) for key, read in TABLE_OPTIONS.items() if key in options}
     formula, spec = options.pop("formula", None), options.pop("code", None)
-    gradient = None
-    notes: tuple[str, ...] = ()
+    gradient, about = None, ""
     if spec:
         from gdtui.analysis.code.stepping import OwnCost, load_code
 
         code = load_code(spec)
         if isinstance(code, OwnCost):
             _refuse_data(f"{quote(spec)} has a cost of its own", name or formula, choices)
-            subject = Subject(Surface(code.cost, code.start, code.gradient))
-            return first_run(subject, {"alpha": code.alpha} | options), Origin(
-                os.path.basename(spec), code=spec, notes=(code.about,)
-            )
-        gradient, notes, options = code.gradient, (code.about,), {"cost": code.cost} | options
+            run = first_run(Subject(Surface(code.cost, code.start, code.gradient)), {"alpha": code.alpha} | options)
+            return run, Origin(os.path.basename(spec), code=spec, notes=(code.about,))
+        gradient, about, options = code.gradient, code.about, {"cost": code.cost} | options
         name = name or ("cancer" if code.cost == "logistic" else None)
-    example = EXAMPLES.get(name or ("" if formula else "rent"))
-    preset = dict(example.setup) if example else {}
-    if formula or "formula" in preset:
-        _refuse_data("a formula is a cost of its own", spec or (formula and name), choices)
-        formula = formula or str(preset.pop("formula"))
-        subject, origin = Subject(Formula(formula)), Origin(name or "formula", formula=formula)
+    name = name or ("" if formula is not None else "rent")
+    example = EXAMPLES.get(name)
+    preset: dict[str, Any] = dict(example.setup) if example else {}
+    if formula is not None or (example and not example.file):
+        _refuse_data(f"{quote(formula or name)} is a cost without data", spec or (formula and name), choices)
+        origin = Origin(name or "formula", formula=preset.pop("formula", formula))
+        subject = Subject(surface_of(origin))
+        preset.pop("program", None)
     else:
-        source = Source(name or "rent", **choices)
+        source = Source(name, **choices)
         table = read_table(source, progress)
         subject = Subject(Data(table.x, table.y, table.features, table.target), gradient)
-        title = "standard input" if source.name == "-" else os.path.basename(source.name)
-        origin = Origin(title, source, None, spec, table.rows_dropped, (*table.notes, *notes))
+        title = "standard input" if name == "-" else os.path.basename(name)
+        notes = (*table.notes, f"Stepping with {about}.") if about else table.notes
+        origin = Origin(title, source, None, spec, table.rows_dropped, notes)
     run = first_run(subject, preset | options)
     if "alpha" in preset and "alpha" not in options and (choices or not _still_suits(run, preset)):
         run = first_run(subject, preset | options | {"alpha": None})
     return run, origin
+
+
+def surface_of(origin: Origin) -> Surface:
+    """A formula, or a built-in example that is a program. No user's code is ever run from here."""
+    if origin.formula is not None:
+        return Formula(origin.formula)
+    import runpy
+
+    program = runpy.run_path(data_path(str(EXAMPLES[origin.name].setup["program"])))
+    return Surface(program["cost"], program["start"], program["gradient"])
 
 
 def _refuse_data(reason: str, source: str | None, choices: Mapping[str, object]) -> None:

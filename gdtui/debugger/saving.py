@@ -13,16 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from gdtui.debugger.opening import Origin
+from gdtui.debugger.opening import Origin, surface_of
 from gdtui.debugger.work import Work
-from gdtui.engine.batches import Schedule, Shuffles
+from gdtui.engine.batches import Schedule
 from gdtui.engine.data import Data
 from gdtui.engine.descent import Descent
 from gdtui.engine.optimizers import OPTIMIZERS, Floats
 from gdtui.engine.run import Run, Subject
 from gdtui.engine.segment import Segment
 from gdtui.engine.settings import Settings
-from gdtui.engine.surface import Formula, Surface
+from gdtui.engine.surface import Surface
 from gdtui.engine.trace import Trace, joined
 from gdtui.errors import InputError, quote
 from gdtui.expressions import parse
@@ -84,7 +84,7 @@ def dump(work: Work) -> bytes:
         ],
         "subjects": [_dump_subject(subject, work.origins[subject]) for subject in subjects],
         "schedules": [
-            {"step": s.step, "epoch": s.epoch, "generators": sorted(s.shuffles.states.items()) if s.shuffles else []}
+            {"step": s.step, "epoch": s.epoch, "generators": s.shuffles.bookmarks() if s.shuffles else []}
             for s in schedules
         ],
         "segments": [
@@ -153,8 +153,9 @@ def _load_work(content: Json, path: Path, code: str | None, progress: Progress |
             schedule = schedules[entry["schedule"]] = subject.schedule(
                 settings, int(saved["step"]), int(saved["epoch"])
             )
-            if isinstance(schedule.shuffles, Shuffles):
-                schedule.shuffles.states |= {int(block): state for block, state in saved["generators"]}
+            if schedule.shuffles:
+                for epoch, state in saved["generators"]:
+                    schedule.shuffles.bookmark(int(epoch), state)
         problem, steps, log = subject.problem(settings), np.array(entry["steps"], np.int64), _unpack(entry["records"])
         width = 2 * problem.size + 2 + OPTIMIZERS[settings.optimizer].memory_size(problem.size)
         if log.shape != (len(steps), width) or (np.diff(steps) <= 0).any():
@@ -195,8 +196,8 @@ def _load_subject(entry: Json, path: Path, code: str | None, progress: Progress 
     origin = Origin(
         str(entry["name"]), source, entry["formula"], entry["code"] and code, int(entry["rows_dropped"]), notes
     )
-    if origin.formula:
-        return Subject(Formula(origin.formula)), origin
+    if not (source or entry["code"]):
+        return Subject(surface_of(origin)), origin
     own: Any = None
     if entry["code"]:
         from gdtui.analysis.code.stepping import OwnCost, load_code

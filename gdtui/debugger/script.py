@@ -77,7 +77,7 @@ def script(run: Run) -> tuple[str, bytes | None]:
                 "",
             ]
     else:
-        raise InputError("this run uses your own code, which is its script already")
+        raise InputError("this run comes from a Python file, which is its script already")
     old = None
     for segment, first, last in run.spans(0, run.position):
         lines += _stage(segment, old, first, min(last + 1, run.position))
@@ -91,9 +91,7 @@ def script(run: Run) -> tuple[str, bytes | None]:
 def _stage(segment: Segment, old: Segment | None, first: int, stop: int) -> Iterator[str]:
     problem, settings, theta = segment.problem, segment.settings, segment.origin.theta[0]
     fresh = old is None or problem is not old.problem
-    carried = (
-        old and problem.adopt(old.window(first, first).theta[0], old.problem) if old and old.wall >= first else None
-    )
+    carried = problem.adopt(old.window(first, first).theta[0], old.problem) if old and old.wall >= first else None
     carries = carried is not None and np.array_equal(carried, theta)
     converts = (
         carries and old is not None and (old.settings.scale, old.settings.bias) != (settings.scale, settings.bias)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -18,28 +19,41 @@ class Shuffles:
     def __init__(self, rows: int, seed: int) -> None:
         self.rows, self.seed = rows, seed
         self._epochs = max(BLOCK // rows, 1)
-        self.states: dict[int, Mapping[str, Any]] = {0: np.random.default_rng(seed).bit_generator.state}
+        self._states: dict[int, Mapping[str, Any]] = {0: np.random.default_rng(seed).bit_generator.state}
         self._recent: dict[int, Order] = {}
+        self._lock = Lock()
+
+    def bookmarks(self) -> list[tuple[int, Mapping[str, Any]]]:
+        """Some epochs, each with the generator's state at its start."""
+        with self._lock:
+            return [(block * self._epochs, self._states[block]) for block in sorted(self._states)]
+
+    def bookmark(self, epoch: int, state: Mapping[str, Any]) -> None:
+        generator = np.random.PCG64(0)
+        generator.state = state  # type: ignore[assignment]  # it refuses what is no state
+        if epoch > 0 and epoch % self._epochs == 0:
+            self._states[epoch // self._epochs] = state
 
     def _block(self, wanted: int) -> Order:
         if wanted not in self._recent:
-            known = wanted if wanted in self.states else max(block for block in self.states if block < wanted)
+            known = wanted if wanted in self._states else max(block for block in self._states if block < wanted)
             generator = np.random.Generator(np.random.PCG64(0))
-            generator.bit_generator.state = self.states[known]
+            generator.bit_generator.state = self._states[known]
             for block in range(known, wanted + 1):
                 order = np.tile(np.arange(self.rows), (self._epochs, 1))
                 generator.permuted(order, axis=1, out=order)  # the same as one permutation() for each epoch
-                self.states[block + 1] = generator.bit_generator.state
-            if len(self.states) > 2 * KEPT:
-                stride = 1 << (max(self.states) // KEPT).bit_length()
-                self.states = {b: state for b, state in self.states.items() if b % stride == 0 or b == wanted + 1}
+                self._states[block + 1] = generator.bit_generator.state
+            if len(self._states) > 2 * KEPT:
+                stride = 1 << (max(self._states) // KEPT).bit_length()
+                self._states = {b: state for b, state in self._states.items() if b % stride == 0 or b == wanted + 1}
             self._recent = dict([*self._recent.items()][-1:]) | {wanted: order.ravel()}
         return self._recent[wanted]
 
     def between(self, first: int, stop: int) -> Order:
         size = self._epochs * self.rows
         blocks = range(first // size, (stop - 1) // size + 1)
-        return np.concatenate([self._block(b)[max(first - b * size, 0) : stop - b * size] for b in blocks])
+        with self._lock:
+            return np.concatenate([self._block(b)[max(first - b * size, 0) : stop - b * size] for b in blocks])
 
 
 @dataclass(frozen=True, eq=False)

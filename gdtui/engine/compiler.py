@@ -60,7 +60,7 @@ def _compile() -> Loops:
     options: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
     overload(costs.exp)(lambda x: lambda x: math.exp(x))
     overload(costs.log1p)(lambda x: lambda x: math.log1p(x))
-    for helper in (costs.loss, optimizers.update, optimizers.shrink, loop.predict, loop.measure):
+    for helper in (costs.loss, optimizers.update, optimizers.shrink, loop.predict, loop.measure, loop._descend):
         register_jitable(forceinline=True, **options)(helper)
 
     # numba's cache watches only the compiled function's own file, so the name carries the others.

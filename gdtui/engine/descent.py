@@ -173,7 +173,7 @@ class Descent:
         step, last = whole("the step", step), self.run.segments[-1]
         if step <= last.reached:
             return self._arrive(Reached(step))
-        chunks = self.run.chunks(last.reached, step, self.pulse)
+        chunks = self.run.chunks(last.reached + 1, step, self.pulse)
         return self._follow(Reached(trace.last) for _, trace in chunks)
 
     def step(self, count: int = 1) -> State:

@@ -60,9 +60,9 @@ class Rule(NamedTuple):
     eps: float
 
 
-def update(rule: Rule, theta: Floats, gradient: Floats, memory: Floats, moved: Floats, kept: Floats) -> None:
+def update(rule: Rule, size: int, theta: Floats, gradient: Floats, memory: Floats, moved: Floats, kept: Floats) -> None:
     """Write the next parameters into `moved`, and the next memory into `kept`."""
-    size, alpha = len(theta), rule.alpha
+    alpha = rule.alpha
     if rule.optimizer == GD:
         for j in range(size):
             moved[j] = theta[j] - alpha * gradient[j]

@@ -169,10 +169,14 @@ class Regression(Problem):
         rows = self._trimmed(self.data.compressed(shift, scale))
         root = self._root(rows[:, :-1], self.scale / scale)
         target = np.append(rows[:, -1] / np.sqrt(self.data.rows), np.zeros(len(root) - len(rows)))
+        if self.bias:  # the first row is the target's mean, which is b here, and whose rounding would swamp the rest
+            target[0] = 0.0
         norms = _norms(root)
         u, singular, vt = np.linalg.svd(root / norms)
         rank = int((singular > FLAT * singular[0]).sum())
         theta = (target @ u[:, :rank] / singular[:rank]) @ vt[:rank] / norms
+        if self.bias:
+            theta[-1] = self.data.mean[-1]
         flat = np.where(abs(vt[rank:]) > FLAT, vt[rank:], 0.0) / norms
         if len(flat):  # of the many optima, take the one with the smallest weights, as scikit-learn does
             theta -= (

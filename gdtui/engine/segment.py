@@ -1,5 +1,8 @@
 """A stretch of a run between two edits. Its past is recomputed from checkpoints, not stored."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
 import numpy as np
 
 from gdtui.engine.batches import Schedule
@@ -12,9 +15,11 @@ from gdtui.engine.settings import MAX_STEP, Settings
 from gdtui.engine.trace import Trace, joined, thinned
 from gdtui.errors import InputError
 
-CHUNK_CELLS = 400_000  # of a chunk's log, and of the shuffled rows gathered for it
+CHUNK_CELLS = 1_000_000  # of a chunk's log, and of the shuffled rows gathered for it
 CUSTOM_CHUNK = 256  # steps, where the interpreter has to run them
 TAIL = 200  # steps that stay at hand behind the latest, for the trail and for stepping back
+
+_GATHERER = ThreadPoolExecutor(1, "gdtui-gatherer")
 
 
 class Segment:
@@ -31,6 +36,7 @@ class Segment:
         self.verdicts: dict[int, bool] = {}  # whether it had stalled, at each review
         self._marks = [marks]
         self._recent = marks[-1:]
+        self._ahead: tuple[int, int, Future[Floats]] | None = None
         self._rule = settings.rule
         self._visits = max(schedule.size * (problem.size + 1) or problem.step_rows.size, 1)
         cells = marks.log.shape[1] + self._visits * bool(schedule.size)
@@ -46,7 +52,9 @@ class Segment:
         rows = segment._rows(step, step)
         with np.errstate(all="ignore"):
             if problem.custom:
-                problem.custom(log[0], rows)
+                # A user's gradient that fails here stays 0, so the first step finds the fault again and shows it.
+                with suppress(*[InputError] * isinstance(problem, Regression)):
+                    problem.custom(log[0], rows)
             elif schedule.size:
                 survey(log, rows, len(rows), problem.model)
             else:
@@ -94,12 +102,21 @@ class Segment:
         assert isinstance(self.problem, Regression)
         return self.problem.rows.take(self.schedule.order(first, last), axis=0)
 
+    def _rows_with_more_coming(self, first: int, last: int) -> Floats:
+        """Shuffling and gathering take as long as the steps, so another thread does them one chunk ahead."""
+        ahead, self._ahead = self._ahead, None
+        rows = ahead[2].result() if ahead and ahead[:2] == (first, last) else self._rows(first, last)
+        if self.schedule.size and last - first + 1 == self.chunk and not self.problem.custom:
+            self._ahead = last + 1, last + self.chunk, _GATHERER.submit(self._rows, last + 1, last + self.chunk)
+        return rows
+
     def _extend(self, known: Trace, steps: int, pulse: Pulse) -> None:
         problem, batch, held = self.problem, self.schedule.size, len(known)
-        descend = (INTERPRETED if problem.custom else loops(steps * (self._visits + 6), pulse)).descend
+        work = CHUNK_VISITS if steps == self.chunk else steps * (self._visits + 6)  # after a whole chunk, more follow
+        descend = (INTERPRETED if problem.custom else loops(work, pulse)).descend
         log = np.empty((held + steps, known.log.shape[1]))
         log[:held] = known.log
-        rows = self._rows(known.last + 1, known.last + steps)
+        rows = self._rows_with_more_coming(known.last + 1, known.last + steps)
         left = problem.model.rows - batch * self.schedule.batch_at(known.last + 1)
         # A batch's cost can be finite when the whole table's is not, so batch runs stop a little earlier.
         ceiling = max(1e290, 1e3 * float(abs(self.origin.log).max())) if batch else np.inf

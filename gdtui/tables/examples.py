@@ -61,13 +61,18 @@ EXAMPLES: dict[str, Example] = {
         "a flat point that is not a minimum",
         {"formula": "w**2 + b**4/4 - b**2/2", "alpha": 0.1, "start_w": (1.5,), "start_b": 0.0},
     ),
+    "xor": Example("a tiny neural network that learns XOR", {"program": "xor.py", "alpha": 0.1}),
 }
 
 
 def example_path(name: str) -> str:
-    """Where the table of a built-in example is: inside the package once installed, beside it in a checkout."""
     if (file := EXAMPLES[name].file) is None:
-        raise InputError(f"'{name}' is a formula, and has no table")
+        raise InputError(f"'{name}' is a cost without data, and has no table")
+    return data_path(file)
+
+
+def data_path(file: str) -> str:
+    """Inside the package once it is installed, and beside it in a checkout."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     installed = os.path.join(package, "data", file)
     return installed if os.path.exists(installed) else os.path.join(os.path.dirname(package), "data", file)

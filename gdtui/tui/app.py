@@ -51,7 +51,7 @@ class DebuggerApp(App[None], inherit_bindings=False):
     ) -> None:
         """`hang_up` is called, at rest, if the terminal goes away. The process then ends."""
         self._plain = [SevenBit()] * plain
-        super().__init__()
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)  # else Textual paints in greys
         self.debugger, self.margin, self._hang_up = debugger, margin, hang_up
         self.dashboard = Dashboard(hints(lesson=bool(margin)), plain, margin, notice=greeting(debugger, margin))
         self.board, self.line = Board(), CommandLine(debugger)

@@ -3,6 +3,7 @@
 from functools import cache
 
 from rich.console import COLOR_SYSTEMS
+from rich.segment import Segment
 from textual import events
 from textual.geometry import Region
 from textual.message import Message
@@ -54,9 +55,7 @@ class Board(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         """Always from the latest frame: Textual's cache of lines knows nothing of what `show` wrote."""
         strips = [self.render_line(y).crop_extend(crop.x, crop.right, None) for y in crop.line_range]
-        for line_filter in self.app.get_line_filters():
-            strips = [strip.apply_filter(line_filter, self.background_colors[1]) for strip in strips]
-        return strips
+        return [Strip(Segment.remove_color(strip)) for strip in strips] if self.app.no_color else strips
 
     def render_line(self, y: int) -> Strip:
         if self.frame is None or y >= self.frame.canvas.height:

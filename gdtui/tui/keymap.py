@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+SPARE = ("=", "ctrl+c", "ctrl+q")  # these work too, but are not listed
+
 
 @dataclass(frozen=True)
 class Key:
@@ -12,22 +14,24 @@ class Key:
 
     @property
     def shown(self) -> str:
-        return " ".join(key if len(key) == 1 else key.title() for key in self.keys)
+        return " ".join(
+            key if len(key) == 1 else key.title().replace("Escape", "Esc") for key in self.keys if key not in SPARE
+        )
 
 
 KEYS = (
     Key(("s", "right"), "step", "one step", "step"),
     Key(("S", "left"), "back", "one step back", "back"),
-    Key(("space",), "play", "run at a watchable pace, or pause", "run"),
-    Key(("r",), "reset", "start again, keeping this run", "reset"),
+    Key(("space",), "play", "run and watch, or pause", "run"),
+    Key(("r",), "reset", "start again as a new run", "reset"),
     Key(("+", "="), "alpha up", "alpha up, along 1, 2, 5", "alpha"),
     Key(("-",), "alpha down", "alpha down"),
     Key(("z",), "scale", "scaling on or off", "scale"),
     Key(("w",), "why", "why it is slow or explodes", "why"),
     Key(("v",), "view", "next view", "view"),
-    Key(("c",), "continue", "full speed to the next stop", "continue"),
-    Key(("C",), "reverse", "back to the last breakpoint"),
-    Key(("m",), "setup", "optimizer, cost, batch, penalty", "setup"),
+    Key(("c",), "continue", "full speed to next stop", "continue"),
+    Key(("C",), "reverse", "back to last breakpoint"),
+    Key(("m",), "setup", "optimizer, cost, batches", "setup"),
     Key(("o",), "open", "open data, choose columns", "open"),
     Key(("i",), "phase", "one phase of a step", "inside"),
     Key(("I",), "phase back", "one phase back"),
@@ -42,13 +46,13 @@ KEYS = (
     Key(("R",), "runs", "list the runs, and switch"),
     Key(("up",), "choose previous", "previous parameter"),
     Key(("down",), "choose next", "next parameter"),
-    Key(("p",), "choose other", "the contours' other parameter"),
-    Key(("x",), "axes", "linear or log cost by step"),
+    Key(("p",), "choose other", "contours' other parameter"),
+    Key(("x",), "axes", "linear or log axes"),
     Key(("t",), "theme", "dark or light theme"),
     Key((":",), " ", "the command line", "command"),
     Key(("escape", "ctrl+c"), "stop", "stop a running descent"),
     Key(("?",), "help", "help", "help"),
-    Key(("q", "ctrl+q"), "quit", "quit; --resume brings it back", "quit"),
+    Key(("q", "ctrl+q"), "quit", "quit, keeping the work", "quit"),
 )
 HISTORY_KEYS = (
     Key(("up",), "scroll -1", "previous row"),

@@ -8,21 +8,16 @@ from gdtui.debugger.debugger import Debugger
 from gdtui.tui.dialogs import Dialog, SetupMenu, Sheet
 from gdtui.tui.keymap import HISTORY_KEYS, KEYS, LESSON_KEYS, Key
 from gdtui.views import replies
-from gdtui.views.layout import wrapped
+from gdtui.views.layout import table, wrapped
 
 MOST_LINES = 2000
 
 
 def _keys(keys: tuple[Key, ...], width: int) -> list[str]:
-    cells = [
-        f"{key.shown.replace('Escape Ctrl+C', 'Esc').removesuffix(' Ctrl+Q'):>8} {key.about}"
-        for key in keys
-        if key.about
-    ]
+    cells = [(key.shown, key.about) for key in keys if key.about]
     half = -(-len(cells) // 2) if width >= 74 else len(cells)
-    return [
-        f"{left:<{width // 2 + 2}}{right[2:]}" for left, right in zip_longest(cells[:half], cells[half:], fillvalue="")
-    ]
+    rows = [[*left, *right] for left, right in zip_longest(cells[:half], cells[half:], fillvalue=("", ""))]
+    return table(rows[0], rows[1:], left=(1, 3))
 
 
 def dialog_for(reply: Reply, debugger: Debugger, width: int, lesson: bool) -> Callable[[], Dialog]:

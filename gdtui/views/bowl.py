@@ -18,7 +18,7 @@ FINEST = 0.02  # but the bowl stays at least this deep, relative to the cost at 
 def draw(canvas: Canvas, scene: Scene) -> None:
     problem, j, here = scene.problem, scene.j, float(scene.theta[scene.j])
     held = "" if problem.size == 1 else f", at this {symbol(problem, 1 - j)}" if problem.size == 2 else ", others held"
-    legend = "● now" if scene.hidden else "● now  ○ next  • before  × bottom"
+    legend = "● now" if scene.hidden else "● now  ○ next  • before  x bottom"
     sampled = scene.table is not None and scene.table.sampled
     inner = canvas.box(f"Cost bowl: {title(problem, j)}{held}", f"from {SAMPLE:,} rows" if sampled else legend)
 
@@ -39,7 +39,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
         plot.line(here + reach, cost + scene.slopes[j] * reach, Ink.OTHER, blend=True)
         plot.marks(trail, trail_costs, "•", Ink.DIM)
         if x.holds(lowest, 0.005):
-            plot.marks([lowest], [low_cost], "×", Ink.GOOD)
+            plot.marks([lowest], [low_cost], "x", Ink.GOOD)
         plot.marks([following], [next_cost], "○", Ink.BALL)
         if way := int(np.sign(-scene.slopes[j])) * (scene.state.status != "converged"):
             plot.label(here, cost, "→" if way > 0 else "←", Ink.BALL, shift=way)

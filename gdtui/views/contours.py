@@ -26,7 +26,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     across, up = symbol(problem, i), symbol(problem, j)
     condition = scene.table.curvature.condition if scene.table and scene.table.squared else None
     footer = (
-        f"from {SAMPLE:,} rows" if scene.table and scene.table.sampled else "● now  × best" if scene.table else "● now"
+        f"from {SAMPLE:,} rows" if scene.table and scene.table.sampled else "● now  x best" if scene.table else "● now"
     )
     footer += (
         f"  stretched {figure(condition, 2)} to 1" if condition and condition > 1.05 else "  round" * bool(condition)
@@ -46,7 +46,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     for number, other in scene.others.items():
         plot.label(other.theta[-1, i], other.theta[-1, j], str(number), Ink.OTHER)
     if scene.best_theta is not None:
-        plot.marks([scene.best_theta[i]], [scene.best_theta[j]], "×", Ink.GOOD)
+        plot.marks([scene.best_theta[i]], [scene.best_theta[j]], "x", Ink.GOOD)
     plot.marks([scene.theta[i]], [scene.theta[j]], "●", Ink.BALL)
 
 
@@ -66,7 +66,7 @@ def _ranges(scene: Scene, pair: list[int], dots: tuple[int, int]) -> tuple[Axis,
         half = 1.15 * abs(corners - middle).max(axis=0)
         half = half if half.any() else np.array([slices.unit(scene.problem, j) for j in pair])
         # Equal units would squeeze an unscaled path into one column, and free ones would hide the valley.
-        weights = np.sqrt(scene.table.norms[pair] / scene.table.norms[pair].max())
+        weights = (scene.table.norms[pair] / scene.table.norms[pair].max()) ** 0.75
     else:
         middle, half, weights = np.zeros(2), np.full(2, 1.25 * max(abs(corners).max(), 1.0)), np.ones(2)
     per_dot = (half * weights / dots).max()

@@ -68,7 +68,7 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
         ]
     ]
     notes += [f"from {SAMPLE:,} rows"] * bool(scene.table and scene.table.sampled and not scene.segment.exact)
-    notes += ["digits: other runs"] * bool(others)
+    notes += ["runs by number"] * bool(others)
     plot = Plot(canvas.box(f"{cost_title(scene.problem)} by step", ", ".join(filter(None, notes))), x, y)
     if lowest:
         plot.level(lowest, "lowest", Ink.GOOD)

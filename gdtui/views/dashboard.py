@@ -112,7 +112,9 @@ class Dashboard:
             if canvas.width >= 116:
                 top, setup = top.split_columns(top.width - 27)
                 panels.draw_setup(setup, scene)
-            left, right = top.split_columns(top.width - (23 if top.width < 88 else min(top.width // 4 + 5, 38)))
+            left, right = top.split_columns(
+                top.width - min(max(top.width - panels.parameters_width(scene), 22), top.width // 4 + 7, 38)
+            )
             panels.draw_parameters(left, scene)
             panels.draw_cost(right, scene)
         if lines := panels.watch_lines(scene, canvas.width - 3):

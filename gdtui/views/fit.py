@@ -35,8 +35,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
         return _points(plot, y, predictions)
     legend = "the curve is the chance of class 1" if table.classes else "upright lines are errors"
     inner, x = canvas.box(f"Fit: {target} by {table.features[0]}", legend + some), x[:, 0]
-    low, high = np.min([y, predictions]), np.max([y, predictions])
-    plot = Plot(inner, _padded(x), _padded(y) if table.classes else _holding(scene, Axis.rounded(low, high)))
+    plot = Plot(inner, _padded(x), _padded(y if table.classes or abs(y).min() > 2 * np.ptp(y) else np.append(y, 0)))
     grid = np.linspace(plot.x.low, plot.x.high, 40 if table.classes else 2)
     line = scene.state.original_w[0] * grid + (scene.state.original_b or 0.0)
     if len(y) > FEW:
@@ -50,14 +49,6 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     plot.line(grid, 1 / (1 + np.exp(-line)) if table.classes else line, Ink.BALL)
     if len(y) <= FEW:
         _points(plot, x, y)
-
-
-def _holding(scene: Scene, needed: Axis) -> Axis:
-    old: Axis | None = scene.memory.recall("fit", scene.run.subject)
-    if old and old.holds(needed.low) and old.holds(needed.high) and old.span < 2.5 * needed.span:
-        return old
-    scene.memory.keep("fit", scene.run.subject, needed)
-    return needed
 
 
 def _points(plot: Plot, xs: Floats, ys: Floats) -> None:

@@ -64,6 +64,11 @@ def _columns(scene: Scene) -> list[_Column]:
     return columns
 
 
+def parameters_width(scene: Scene) -> int:
+    """What it takes to show every column."""
+    return 19 + 9 * (4 + scene.state.scaled + (not scene.segment.exact))
+
+
 def draw_parameters(canvas: Canvas, scene: Scene) -> None:
     problem, inner = scene.problem, canvas.box("Parameters")
     first = first_shown(scene.j, problem.size, inner.height - 1)
@@ -74,30 +79,22 @@ def draw_parameters(canvas: Canvas, scene: Scene) -> None:
         spare = max(columns, key=lambda column: column.need)
         columns.remove(spare)
         footer.append(f"{spare.header} {spare.cell(scene.j, 9)[0]}".strip())
-    canvas.footer("  ".join(footer))
-    names = max(min(longest, max(inner.width - 10 * len(columns), 13), inner.width - 9 * len(columns) + 1), 3)
-    width = min((inner.width - names) // len(columns), 18)
+    canvas.footer("  ".join([*footer, *[f"scaling {'on' if scene.state.scaled else 'off'}"] * bool(scene.table)]))
+    names = min(longest, max(inner.width - 10 * len(columns) - 2, 12))
+    room = inner.width - names - (inner.width - names > 9 * len(columns))
+    way = 8 if room < 9 * len(columns) + 2 else 11 if room < 12 * len(columns) else min(room // len(columns), 16)
+    width = min((room - way) // (len(columns) - 1), 18)
     for row, j in enumerate(shown, 1):
         inner.part(0, row, inner.width, 1).on_click(f"choose {problem.symbols[j]}")
-        chosen = j == scene.j and problem.size > 1
-        inner.write(0, row, ("▸" if chosen else " ") + title(problem, j), Ink.KEY if j == scene.j else Ink.TEXT, names)
+        mark = "▸" if j == scene.j and problem.size > 1 else " "
+        inner.write(0, row, mark + title(problem, j), Ink.KEY if j == scene.j else Ink.TEXT, names)
     x = names
     for column in columns:
-        room = (
-            width
-            if column.header
-            else max(min(width + (inner.width - names) % len(columns), 12), 8)
-            if width < 12
-            else width
-        )
-        inner.write_right(x + room, 0, column.header, Ink.DIM)
+        x += width if column.header else way
+        inner.write_right(x, 0, column.header, Ink.DIM)
         for row, j in enumerate(shown, 1):
-            text, ink = column.cell(j, room - 1)
-            if column.header:
-                inner.write_right(x + room, row, text, ink)
-            else:
-                inner.write(x + max(room - 9, 1), row, text, ink)
-        x += room
+            text, ink = column.cell(j, width - 1 if column.header else way)
+            inner.write_right(x, row, text if column.header else text.ljust(min(way - 1, 9)), ink)
 
 
 def cost_rows(scene: Scene) -> int:
@@ -106,8 +103,9 @@ def cost_rows(scene: Scene) -> int:
 
 def draw_cost(canvas: Canvas, scene: Scene) -> None:
     state, name = scene.state, cost_title(scene.problem)
-    inner = canvas.box("Cost", f"scaling {'on' if state.scaled else 'off'}" if scene.table else "")
-    rows: list[tuple[str, float | None, Span]] = [(name, state.cost, _change(state.cost, scene.previous_cost))]
+    inner = canvas.box("Cost")
+    label = name if inner.width >= 24 or len(name) < 5 else "cost"
+    rows: list[tuple[str, float | None, Span]] = [(label, state.cost, _change(state.cost, scene.previous_cost))]
     if state.mse is not None and name != "MSE":
         rows.append(("MSE", state.mse, ("", Ink.TEXT)))
     if state.accuracy is not None:
@@ -123,11 +121,15 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
     for y, (label, value, (note, ink)) in enumerate(rows[: max(inner.height - 1, 1)]):
         inner.write(1, y, label, Ink.DIM)
         absent = "?" if scene.hidden else "none" if scene.best else "…"
-        room = end - len(label) - 2
+        stop = max(end, len(label) + (7 if note == "%" else 9)) if y else end
+        room = stop - len(label) - 2
         inner.write_right(
-            end, y, absent if value is None else fitted(value, room, max(room - 3, 6)), Ink.TEXT if y else Ink.STRONG
+            stop,
+            y,
+            absent if value is None else fitted(value, room, 6 if room < 11 else 8),
+            Ink.TEXT if y else Ink.STRONG,
         )
-        inner.write(end + 1, y, note, ink)
+        inner.write(stop + 1, y, note, ink)
     y = min(len(rows), inner.height - 1)
     x = inner.write_spans(1, y, [("alpha ", Ink.DIM), (figure(state.alpha), Ink.STRONG)])
     if scene.limit and not scene.hidden:
@@ -136,7 +138,7 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
             inner.write(1, y + 1, "limit", Ink.DIM)
             inner.write(7, y + 1, fitted(scene.limit, 9, 4))
         else:
-            canvas.footer(f"limit {figure(scene.limit, 3)}{', scaled' * state.scaled}")
+            canvas.footer(f"limit {figure(scene.limit, 3)}")
 
 
 def _change(cost: float, before: float) -> Span:
@@ -200,7 +202,8 @@ def draw_history(canvas: Canvas, scene: Scene) -> None:
     thinned = "thinned  " * (len(path.steps) <= scene.run.end)
     inner = canvas.box("History", f"{thinned}{'↑↓ scroll, Enter goes there' * (scene.work.view == 'history')}".strip())
     chosen = min(int(path.steps.searchsorted(scene.step if cursor is None else cursor)), len(path.steps) - 1)
-    first = first_shown(chosen, len(path.steps) + inner.height // 2, inner.height - 1)
+    stride = max(inner.height // 3, 1)  # scrolling at every step would redraw every row
+    first = max(-((inner.height - 2 - chosen) // stride) * stride, 0)
     steps = max(len(f"{scene.run.end:,}"), 4) + 2
     count = max(min((inner.width - steps) // 11 - 1, problem.size), 0)
     width = min((inner.width - steps - 1) // (count + 1), 16)

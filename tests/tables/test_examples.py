@@ -48,7 +48,7 @@ def test_other_columns_of_a_built_in():
     assert read_table(Source("rent", target="xonalar")).features == ("maydon_m2",)
     assert "narx_usd" in read_table(Source("rent", target="maydon_m2")).features
     assert preview(Source("far-start")).rows == (("1", "1"), ("2", "3"), ("3", "5"), ("4", "7"))
-    with pytest.raises(InputError, match="formula"):
+    with pytest.raises(InputError, match="no table"):
         read_table(Source("saddle"))
 
 

@@ -1,0 +1,130 @@
+"""The installed program in a real pseudo-terminal."""
+
+import json
+import os
+import re
+import signal
+import sys
+import time
+
+import pexpect
+import pyte
+import pytest
+
+from gdtui import Debugger
+from gdtui.tui import headless
+from gdtui.tui.app import DebuggerApp
+
+
+class Terminal:
+    def __init__(self, *arguments, **environment):
+        environment = os.environ | {"TERM": "xterm-256color"} | environment
+        self.process = pexpect.spawn(sys.executable, ["-m", "gdtui", *arguments], dimensions=(24, 80), env=environment)
+        self.screen, self.written = pyte.Screen(80, 24), b""
+        self.stream = pyte.ByteStream(self.screen)
+
+    @property
+    def text(self):
+        return "\n".join(line.rstrip() for line in self.screen.display)
+
+    def read(self):
+        try:
+            data = self.process.read_nonblocking(1 << 16, 0.05)
+        except pexpect.TIMEOUT:
+            return True
+        except pexpect.EOF:
+            return False
+        self.written += data
+        self.stream.feed(re.sub(rb"\x1b\[[<>=]\d*u", b"", data))  # pyte does not know the keyboard protocol
+        return True
+
+    def expect(self, text, keys=""):
+        self.process.send(keys)
+        deadline = time.monotonic() + 60
+        while text not in self.text:
+            assert self.read() and time.monotonic() < deadline, self.text
+
+    def end(self):
+        deadline = time.monotonic() + 60
+        while self.read():
+            assert time.monotonic() < deadline, self.text
+        self.process.close()
+        return self.process.exitstatus
+
+
+@pytest.fixture
+def terminal():
+    opened = []
+    yield lambda *arguments, **environment: opened.append(Terminal(*arguments, **environment)) or opened[-1]
+    for each in opened:
+        each.process.close(force=True)
+
+
+def test_step_resize_quit_and_resume(terminal):
+    app = terminal()
+    app.expect("gdtui lesson")
+    for step in (1, 2, 3):
+        app.expect(f"step {step}", "s")
+    app.expect(headless.text_of(headless.press(DebuggerApp(Debugger()), "sss", (80, 24))))
+    app.process.setwinsize(10, 40)
+    app.expect("too small")
+    app.process.setwinsize(24, 80)
+    app.expect("step 12", ":step 9\r")
+    app.process.send("q")
+    assert app.end() == 0
+    assert app.written.rindex(b"\x1b[?1049l") > app.written.rindex(b"\x1b[?1049h")
+    terminal("--resume").expect("step 12")
+
+
+@pytest.mark.parametrize("program", [[], ["run"]])
+@pytest.mark.parametrize("ending", ["hang up", "terminate"])
+def test_a_dropped_connection_in_a_long_run_loses_nothing(terminal, gdtui, program, ending):
+    app = terminal(*program)
+    app.expect("MSE")
+    app.expect("steps/s", ":" * (not program) + "step 1e12\r")
+    if ending == "hang up":
+        app.process.ptyproc.fileobj.close()
+        os.waitpid(app.process.pid, 0)
+        app.process.ptyproc.terminated = True
+    else:
+        app.process.kill(signal.SIGTERM)
+        app.end()
+    assert json.loads(gdtui("run", "--resume", "--json", "-c", "state").stdout)["step"] > 1000
+
+
+@pytest.mark.parametrize("key", ["\x03", "\x1b"])
+def test_the_prompt_stops_a_long_run_and_goes_on(terminal, key):
+    prompt = terminal("run")
+    prompt.expect("(gdtui)")
+    prompt.expect("steps/s", "step 1e12\r")
+    prompt.expect("Interrupted at step", key)
+    prompt.expect("1 + 1 = 2", "print 1 + 1\r")
+    prompt.process.sendeof()
+    assert prompt.end() == 0
+
+
+def test_a_terminal_without_utf8_gets_ascii(terminal):
+    app = terminal(LC_ALL="C")
+    app.expect("MSE")
+    app.expect("step 1", "s")
+    app.expect("one step back", "?")
+    assert app.written.isascii()
+
+
+@pytest.mark.parametrize(
+    ("environment", "banned"), [({"NO_COLOR": "1"}, rb"[34][0-8]"), ({"TERM": "xterm", "COLORTERM": ""}, rb"[34]8")]
+)
+def test_few_or_no_colours(terminal, environment, banned):
+    app = terminal(**environment)
+    app.expect("MSE")
+    app.expect("step 1", "s")
+    app.expect("sweep", ":sw")
+    assert not re.search(rb"\x1b\[(\d+;)*" + banned + rb"[;m]", app.written)
+
+
+def test_the_first_frame_needs_no_heavy_library(terminal):
+    app = terminal(PYTHONPROFILEIMPORTTIME="1")
+    app.expect("Cost bowl")
+    imported = set(re.findall(rb"\| +(\w+)\r", app.written))
+    assert {b"numpy", b"textual"} <= imported
+    assert not {b"sklearn", b"numba", b"pandas", b"pyarrow"} & imported

@@ -1,0 +1,179 @@
+import ast
+import csv as csv_module
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from gdtui import Debugger, InputError
+from gdtui.debugger import autosave, saving
+from gdtui.debugger import script as exporter
+
+FORMAT_1 = Path(__file__).with_name("format-1.gdtui")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_file_of_format_1_opens_whole(script):
+    debugger = Debugger(FORMAT_1)
+    edits = ["step 30", "set optimizer adam", "set batch-size 2", "step 2000", "goto 10", "scale on", "step 5"]
+    again = Debugger("far-start")
+    assert script(debugger, "state")["w"] == pytest.approx(script(again, *edits)["w"], rel=1e-12)
+    assert list(script(debugger, "state")["watches"]) == ["w * 2"]
+    assert script(debugger, "break")["breakpoints"] == [{"number": 1, "condition": "mse < 1"}]
+    assert script(debugger, "switch 1", "goto 1234")["w"] == pytest.approx(script(again, "switch 1", "goto 1234")["w"])
+    assert script(debugger, "switch 3")["cost"] == script("double-well", "step 3")["cost"]
+
+
+def test_a_small_table_travels_in_the_file(script, csv):
+    path = csv(x=[1, 2, "", 4], y=[2, 4, 5, 9])
+    before = script(path, "step 4", "save work", "state")
+    os.remove(path)
+    assert script("work.gdtui", "state") == before
+    assert before["rows_dropped"] == 1
+
+
+def test_a_large_table_is_checked(script, csv, monkeypatch):
+    monkeypatch.setattr(saving, "SMALL", 3)
+    before = script(csv(x=[1, 2, 4], y=[2, 4, 9]), "step 4", "save work", "state")
+    assert script("work.gdtui", "state") == before
+    csv(x=[1, 2, 4], y=[2, 4, 8])
+    with pytest.raises(InputError, match="has changed"):
+        Debugger("work.gdtui")
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:-200], "damaged"),
+        (lambda text: text.replace('"end": 2030', '"end": 2031'), "damaged"),
+        (lambda text: "[" * 100_000, "damaged"),
+        (lambda text: text.replace('"format": 1', '"format": 2'), "newer"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused_and_left_alone(script, damage, message):
+    Path("bad.gdtui").write_text(text := damage(FORMAT_1.read_text()))
+    with pytest.raises(InputError, match=message):
+        Debugger("bad.gdtui")
+    with pytest.raises(InputError, match="already exists"):
+        script("line", "save bad.gdtui")
+    assert Path("bad.gdtui").read_text() == text
+
+
+def places(node, path=()):
+    yield path
+    for key in node if isinstance(node, dict) else range(min(len(node), 2)) if isinstance(node, list) else ():
+        yield from places(node[key], (*path, key))
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.sampled_from(list(places(json.loads(FORMAT_1.read_text())))[1:]),
+    st.sampled_from([None, -1, 0, 1, 7, 1e300, "x", [], {}, [1]]),
+)
+def test_any_edit_with_a_right_checksum_opens_or_is_refused(path, value):
+    node = content = json.loads(FORMAT_1.read_text())
+    for key in path[:-1]:
+        node = node[key]
+    node[path[-1]] = value
+    del content["sha256"]
+    Path("odd.gdtui").write_text(json.dumps(content | {"sha256": saving._digest(content)}))
+    try:
+        debugger = Debugger("odd.gdtui")
+    except InputError as error:
+        assert "odd.gdtui" in str(error)
+    else:
+        for line in ("runs", "switch 1", "goto 2000", "history", "reset", "step", "save again --force"):
+            assert debugger.execute(line).json()
+
+
+@pytest.mark.parametrize("command", ["save mine.gdtui", "export mine.csv"])
+def test_only_its_own_files_are_replaced_unasked(script, command):
+    path, debugger = Path(command.split()[1]), Debugger("line")
+    path.write_text("precious")
+    with pytest.raises(InputError, match="--force"):
+        debugger.execute(command)
+    assert path.read_text() == "precious"
+    script(debugger, f"{command} --force")
+    first = path.read_bytes()
+    script(debugger, "step", command)
+    assert path.read_bytes() != first
+
+
+def test_a_failed_write_leaves_the_old_file_whole(script, monkeypatch):
+    debugger = Debugger("line")
+    script(debugger, "save work", "step")
+    before = Path("work.gdtui").read_bytes()
+
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(InputError, match="No space left"):
+        debugger.execute("save work")
+    assert (Path("work.gdtui").read_bytes(), os.listdir()) == (before, ["work.gdtui"])
+
+
+def test_kept_work_is_private_and_never_shared(script):
+    first, second, idle = Debugger("line"), Debugger("rent"), Debugger("rent4")
+    script(first, "step 2")
+    script(second, "step 3")
+    paths = [autosave.keep(debugger.work) for debugger in (first, second, idle)]
+    os.utime(paths[0], (1, 1))
+    assert paths[2] is None
+    assert (paths[0].stat().st_mode & 0o777, paths[0].parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    assert [script(source, "state", resume=True)["step"] for source in (None, "line")] == [3, 2]
+
+
+def test_exported_history(script):
+    state = script("rent", "step 30", "export h.csv", "export h.json", "state")
+    with open("h.csv", newline="") as file:
+        rows = list(csv_module.DictReader(file))
+    assert (len(rows), float(rows[-1]["w maydon_m2"]), "thinned" in rows[0]) == (31, state["w"][0], False)
+    assert json.loads(Path("h.json").read_text())["history"][-1]["b"] == state["b"]
+    assert script("rent", "step 100000", "export long.json", "export long.csv")["thinned"]
+    assert json.loads(Path("long.json").read_text())["thinned"]
+    assert "thinned" in Path("long.csv").read_text().splitlines()[0]
+
+
+def test_names_stay_text_in_exports(script, csv):
+    name = "=1+1'''\\\x1b[31m"
+    script(csv(**{name: [1, 2, 3], "y": [2, 4, 7]}), "step", "export h.csv", "export h.py")
+    assert '"w =1+1' in Path("h.csv").read_text()
+    assert "\x1b" not in Path("h.csv").read_text() + Path("h.py").read_text()
+    assert name in [
+        node.value for node in ast.walk(ast.parse(Path("h.py").read_text())) if isinstance(node, ast.Constant)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "lines"),
+    [
+        ("rent", "step 9; scale on; alpha 0.1; step 4; set w 3; step 2; set bias off; step 3; set l1 5; step 5"),
+        (
+            "rent4",
+            "set batch-size 64; set optimizer adam; step 9; alpha 1; step 9; setup optimizer nesterov alpha .01; s",
+        ),
+        ("cancer", "set l2 0.1; set optimizer rmsprop; alpha 0.01; step 20; set optimizer adagrad; step 3"),
+        ("line", "set cost mae; set optimizer momentum; step 7"),
+        ("line", "set formula max(w, -b)^2 + atan(w) * (b > 0) - 2^-b; step 9"),
+    ],
+)
+@pytest.mark.parametrize("inline", [10**6, 0])
+def test_the_exported_script_reproduces_the_run(script, monkeypatch, source, lines, inline):
+    monkeypatch.setattr(exporter, "INLINE", inline)
+    state = script(source, *lines.split(";"), "export run.py", "state")
+    output = subprocess.run([sys.executable, "run.py"], capture_output=True, text=True, check=True).stdout
+    printed = {name: ast.literal_eval(value) for name, value in (line.split(" ", 1) for line in output.splitlines())}
+    assert np.allclose(
+        [*printed["w"], printed.get("b", 0), printed["cost"]], [*state["w"], state["b"] or 0, state["cost"]], rtol=1e-9
+    )

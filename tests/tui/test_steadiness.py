@@ -1,0 +1,68 @@
+"""Random keys and resizes, over every example, cost and optimizer. GDTUI_KEYS=1000 makes it a long test."""
+
+import asyncio
+import os
+import random
+import re
+
+import numpy as np
+import pytest
+
+from gdtui import Debugger
+from gdtui.engine.costs import COSTS
+from gdtui.engine.optimizers import OPTIMIZERS
+from gdtui.tables.examples import EXAMPLES
+from gdtui.tui import headless
+from gdtui.tui.app import DebuggerApp
+from gdtui.tui.keymap import KEYS
+
+PRESSES = int(os.environ.get("GDTUI_KEYS", 25))
+SIZES = [(1, 1), (7, 3), (59, 40), (60, 20), (72, 21), (80, 24), (80, 24), (120, 40), (300, 20), (160, 50), (300, 100)]
+LINES = [f"alpha {alpha}" for alpha in ("1e-320", "1e-150", "0.1", "1e5", "1e150", "1e308", "best")]
+LINES += [f"set cost {cost}" for cost in COSTS] + [f"set optimizer {name}" for name in OPTIMIZERS]
+LINES += [
+    "set batch-size 2",
+    "set batch-size full",
+    "set l1 0.1",
+    "set l2 1e9",
+    "set l1 0",
+    "set bias off",
+    "set w 1e140",
+]
+LINES += ["continue 300", "step 300", "sweep steps 20", "watch 1/w", "break cost > prev_cost", "compare", "bowl"]
+# Without a limit, `c` can take a hundred million steps; and what `play` does depends on the clock.
+PLAIN = (
+    [key.keys[0] for key in KEYS if key.command not in ("quit", "continue", "play")] + ["s"] * 10 + ["enter", "v", "v"]
+)
+
+
+@pytest.mark.parametrize(
+    "source", [*EXAMPLES, (1e-150, 1e-150), (1e150, 1e150), (1e-150, 1e150), (1e150, 1e-150)], ids=str
+)
+def test_no_crash_hang_warning_or_nan(source, csv):
+    rng = random.Random(str(source))
+    if isinstance(source, tuple):
+        a, b, y = np.random.default_rng(0).normal(size=(3, 30))
+        source = csv(a=a * source[0], b=(b + 5) * source[0], y=np.sign(a + y) * source[1])
+    app = DebuggerApp(Debugger(source), plain=rng.random() < 0.2)
+
+    async def drive():
+        async with app.run_test() as pilot:
+            for _ in range(PRESSES):
+                chance = rng.random()
+                if chance < 0.1:
+                    await pilot.resize_terminal(*rng.choice(SIZES))
+                elif chance < 0.35:
+                    app.pump.post(rng.choice(LINES))
+                else:
+                    covered = len(app.screen_stack) > 1 or app.line.display
+                    app.post_message(
+                        next(headless.key_events(["escape" if covered and chance < 0.7 else rng.choice(PLAIN)]))
+                    )
+                async with asyncio.timeout(120):
+                    await headless.settle(app, pilot)
+                shown = headless.text_of(headless.shown(app))
+                assert app.pump.is_alive()
+                assert not re.search(r"\b(nan|inf)\b", shown.replace("C=inf", ""), re.IGNORECASE), shown
+
+    asyncio.run(drive())
