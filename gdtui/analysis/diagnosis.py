@@ -39,7 +39,7 @@ def diagnose(descent: Descent) -> Diagnosis:
     elif not outlook.healthy:
         alphas = fixes.other_alphas(descent, outlook)
         found += _about_alpha(descent, outlook, alphas)
-        offers += alphas[:1]
+        offers += alphas[:1] if found or outlook.ending != "stalled" else []
         if table and _valley_matters(table, outlook, alphas):
             found += causes.stretches(table)
     if table:
@@ -51,14 +51,19 @@ def diagnose(descent: Descent) -> Diagnosis:
         if resting:
             found.append(resting[0])
             offers.append(fixes.from_elsewhere(descent, resting[1]))
-    helpful = [fix for fix in offers if fix and found and _helps(fix, outlook)]
+    elif outlook.ending == "slow" and descent.settings.optimizer == "gd":
+        offers.append(fixes.tried(descent, {"optimizer": "momentum"}, descent.settings.alpha))
+    helpful = [fix for fix in offers if fix and _helps(fix, outlook)]
     condition = table.curvature.condition if table and table.squared else None
     ranked = sorted(helpful, key=lambda fix: fix.rank)
+    ranked = [fix for fix in ranked if fix is ranked[0] or fix.forecast.ending in ("converged", "stalled")]
     return Diagnosis(alpha_limit(descent.segment), best_alpha(descent), condition, outlook, found, ranked)
 
 
 def _helps(fix: Fix, outlook: Forecast) -> bool:
-    if fix.forecast.ending == "diverging":
+    if fix.forecast.ending == "diverging" or (
+        fix.forecast.ending in ("slow", "rounding") and outlook.ending != "diverging"
+    ):
         return False
     if outlook.healthy or outlook.ending != "converged" or outlook.steps is None:
         return True

@@ -24,10 +24,11 @@ class Fix:
     changes_optimum: bool = False
 
     @property
-    def rank(self) -> tuple[bool, bool, float]:
+    def rank(self) -> tuple[bool, bool, float, bool]:
         """Best is one that is quick enough, then one that leaves the optimum alone, then the quickest."""
         steps = self.forecast.steps if self.forecast.ending == "converged" else None
-        return steps is None or steps > 10**6, self.changes_optimum, math.inf if steps is None else steps
+        steps_or_never = math.inf if steps is None else steps
+        return steps_or_never > 10**6, self.changes_optimum, steps_or_never, self.forecast.ending != "stalled"
 
 
 def _command(name: str, value: object) -> str:

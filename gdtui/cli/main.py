@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from types import ModuleType
 from typing import NoReturn
 
 from gdtui.errors import InputError, unknown
@@ -44,6 +45,9 @@ def status_of(arguments: Sequence[str]) -> int:
 
 def main() -> NoReturn:
     gc.disable()  # importing makes many objects and no garbage; each program turns it on again
+    # plotext builds its own manual whenever it is imported, which would be a fifth of our start-up.
+    sys.modules["plotext._doc.doc"] = manual = ModuleType("manual")
+    manual.__dict__["docs"] = None
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly in `gdtui run ... | head`, as other tools do
     try:

@@ -32,7 +32,7 @@ def whiteboard(descent: Descent, phase: int, j: int) -> dict[str, Any]:
         rows = problem.rows_at(index[:SHOWN])
         with np.errstate(all="ignore"):
             predictions, y = rows[:, :-1] @ theta, rows[:, -1]
-            costs, slopes, _ = loss(problem.model.cost, predictions, y)
+            costs, slopes = loss(problem.model.cost, predictions, y)
             errors = slopes if problem.classes else predictions - y
             x = rows[:, board["parameter"]]
             columns = {

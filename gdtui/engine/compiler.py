@@ -59,8 +59,7 @@ def _compile() -> Loops:
     # The loop allocates nothing, and counting references to its slices would take most of its time.
     options: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
     overload(costs.exp)(lambda x: lambda x: math.exp(x))
-    overload(costs.log1p)(lambda x: lambda x: math.log1p(x))
-    for helper in (costs.loss, optimizers.update, optimizers.shrink, loop.predict, loop.measure, loop._descend):
+    for helper in (costs.terms, optimizers.update, optimizers.shrink, loop.predict, loop.measure, loop._descend):
         register_jitable(forceinline=True, **options)(helper)
 
     # numba's cache watches only the compiled function's own file, so the name carries the others.

@@ -19,24 +19,29 @@ def exp(x: Any) -> Any:
     return np.exp(x) if isinstance(x, np.ndarray) else math.exp(x)
 
 
-def log1p(x: Any) -> Any:
-    return np.log1p(x) if isinstance(x, np.ndarray) else math.log1p(x)
+def terms(cost: int, prediction: Any, y: Any) -> tuple[Any, Any, Any, Any]:
+    """A row's `value`, `doubt`, slope and score. Its cost is value + log(1 + doubt).
 
-
-def loss(cost: int, prediction: Any, y: Any) -> tuple[Any, Any, Any]:
-    """The row's cost, its slope, and its score: the squared error, or 1 for a right class."""
+    Only the logistic cost has a doubt. The score is the squared error, or 1 for a right class.
+    """
     error = prediction - y
     square = error * error
     if cost == MSE:
-        return square, 2.0 * error, square
+        return square, 0.0, 2.0 * error, square
     if cost == HALF_MSE:
-        return 0.5 * square, error, square
+        return 0.5 * square, 0.0, error, square
     if cost == MAE:
-        return abs(error), 1.0 * (error > 0) - 1.0 * (error < 0), square
+        return abs(error), 0.0, 1.0 * (error > 0) - 1.0 * (error < 0), square
     # log(1 + exp(-margin)), arranged so that exp never overflows. Its slope is sigmoid(prediction) - y.
     side = 2.0 * y - 1.0
     margin = side * prediction
     doubt = exp(-abs(margin))
     wrong = 1.0 * (margin < 0)
     slope = -side * (wrong + (1.0 - wrong) * doubt) / (1.0 + doubt)
-    return log1p(doubt) - wrong * margin, slope, 1.0 * ((prediction > 0) == (y > 0))
+    return -wrong * margin, doubt, slope, 1.0 * ((prediction > 0) == (y > 0))
+
+
+def loss(cost: int, predictions: Any, y: Any) -> tuple[Any, Any]:
+    """Each row's cost and slope, for arrays."""
+    value, doubt, slope, _ = terms(cost, predictions, y)
+    return value + np.log1p(doubt), slope

@@ -8,10 +8,11 @@ A record holds all that the next one is made from, so any record serves as a che
 Each row of a table is the features, then a 1 if there is a bias, then the target.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gdtui.engine.costs import loss
+from gdtui.engine.costs import terms
 from gdtui.engine.optimizers import Floats, Rule, shrink, update
 
 Custom = Callable[[Floats, Floats], None]
@@ -43,15 +44,18 @@ def predict(row: Floats, theta: Floats, size: int) -> float:
 def measure(record: Floats, rows: Floats, count: int, model: Model, size: int) -> None:
     """Fill in the gradient, cost and score at the record's parameters, as means over `count` rows."""
     share, gradient = 1.0 / count, record[size:]
-    cost = score = 0.0
+    cost = score = doubts = 0.0
     for i in range(len(rows)):
         row = rows[i]
-        value, slope, mark = loss(model.cost, predict(row, record, size), row[size])
+        value, doubt, slope, mark = terms(model.cost, predict(row, record, size), row[size])
         cost += value
         score += mark
+        doubts += doubt + doubts * doubt  # a sum of logarithms is the logarithm of a product, which is quicker
+        if doubts > 1e300:
+            cost, doubts = cost + math.log1p(doubts), 0.0
         for j in range(size):
             gradient[j] = (gradient[j] if i else 0.0) + slope * (share * row[j])
-    cost /= count
+    cost = (cost + math.log1p(doubts) if doubts else cost) / count
     if model.l1 > 0 or model.l2 > 0:
         for j in range(model.weights):
             cost += model.l2 * record[j] * record[j] + model.l1 * abs(record[j])

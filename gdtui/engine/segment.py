@@ -15,7 +15,8 @@ from gdtui.engine.settings import MAX_STEP, Settings
 from gdtui.engine.trace import Trace, joined, thinned
 from gdtui.errors import InputError
 
-CHUNK_CELLS = 1_000_000  # of a chunk's log, and of the shuffled rows gathered for it
+CHUNK_CELLS = 500_000  # of a chunk's log, and of the rows gathered for it
+CHUNK_ROWS = 1 << 15  # so that shuffling for one chunk overlaps the steps of the one before
 CUSTOM_CHUNK = 256  # steps, where the interpreter has to run them
 TAIL = 200  # steps that stay at hand behind the latest, for the trail and for stepping back
 
@@ -36,11 +37,12 @@ class Segment:
         self.verdicts: dict[int, bool] = {}  # whether it had stalled, at each review
         self._marks = [marks]
         self._recent = marks[-1:]
-        self._ahead: tuple[int, int, Future[Floats]] | None = None
+        self._ahead: tuple[int, Future[Floats]] | None = None
         self._rule = settings.rule
         self._visits = max(schedule.size * (problem.size + 1) or problem.step_rows.size, 1)
-        cells = marks.log.shape[1] + self._visits * bool(schedule.size)
-        longest = CUSTOM_CHUNK if problem.custom else CHUNK_CELLS // cells
+        longest = CUSTOM_CHUNK if problem.custom else CHUNK_CELLS // marks.log.shape[1]
+        if schedule.size:
+            longest = min(longest, CHUNK_CELLS // self._visits, CHUNK_ROWS // schedule.size)
         self.chunk = max(min(CHUNK_VISITS // self._visits, longest), 1)
 
     @classmethod
@@ -105,9 +107,9 @@ class Segment:
     def _rows_with_more_coming(self, first: int, last: int) -> Floats:
         """Shuffling and gathering take as long as the steps, so another thread does them one chunk ahead."""
         ahead, self._ahead = self._ahead, None
-        rows = ahead[2].result() if ahead and ahead[:2] == (first, last) else self._rows(first, last)
+        rows = ahead[1].result() if ahead and ahead[0] == first else self._rows(first, last)  # spare rows do no harm
         if self.schedule.size and last - first + 1 == self.chunk and not self.problem.custom:
-            self._ahead = last + 1, last + self.chunk, _GATHERER.submit(self._rows, last + 1, last + self.chunk)
+            self._ahead = last + 1, _GATHERER.submit(self._rows, last + 1, last + self.chunk)
         return rows
 
     def _extend(self, known: Trace, steps: int, pulse: Pulse) -> None:

@@ -62,6 +62,8 @@ def sentence(scene: Scene) -> str:
             if scene.segment.fault
             else "Exploded: the next step would overflow. Lower alpha, then reset."
         )
+    if wrong := [symbol(scene.problem, j) for j in np.flatnonzero(disagreements(scene.descent)).tolist()]:
+        return f"Your gradient differs from the true one for {listed(wrong)}. 'gdtui check' says why."
     if status == "diverging":
         return f"Diverging: {times or 'alpha is too large'}, so the cost keeps growing."
     if status == "converged":
@@ -72,10 +74,6 @@ def sentence(scene: Scene) -> str:
         if abs(np.ptp(scene.around.theta, axis=0)).max() <= 1e-12 * abs(scene.theta).max():
             return "Stalled: the steps are so small that rounding swallows them."
         return "Stalled: the steps do not shrink, so it bounces around the bottom."
-    if (wrong := np.flatnonzero(disagreements(scene.descent))).size:
-        return (
-            f"Your gradient differs from the true one for {listed([symbol(scene.problem, j) for j in wrong.tolist()])}."
-        )
     if scene.best and scene.best.separable:
         return "There is no finite optimum: the classes are separable, so the weights grow."
     if times:

@@ -11,9 +11,11 @@ from gdtui.analysis.code import guard
 from gdtui.analysis.code.program import Program
 from gdtui.analysis.code.review import review
 from gdtui.analysis.code.source import read
+from gdtui.analysis.code.check import check
 from gdtui.analysis.code.stepping import load_code
 from gdtui.engine.data import Data
 from gdtui.errors import InputError
+from gdtui.tables.examples import data_path
 
 EXAMPLES = Path(__file__).parents[3] / "docs" / "examples"
 GRADIENT = "def gradient(X, y, w, b):\n    {}\n    e = X @ w + b - y\n    return X.T @ e / len(y), e.mean()\n"
@@ -40,7 +42,6 @@ def ids(verdict):
     ("name", "expected"),
     [
         ("correct", []),
-        ("xor", []),
         ("explodes", ["sum-not-mean"]),
         ("flat_line", ["broadcast"]),
         ("never_settles", ["not-reset"]),
@@ -51,7 +52,8 @@ def test_examples(name, expected):
 
 
 def test_xor_is_learnt():
-    own = load_code(str(EXAMPLES / "xor.py"))
+    own = load_code(data_path("xor.py"))
+    assert check(data_path("xor.py")).ok
     theta = own.start
     for _ in range(1000):
         theta = theta - own.alpha * own.gradient(theta)
