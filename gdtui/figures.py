@@ -18,7 +18,7 @@ def figure(value: float | None, digits: int = 4, scientific: bool = False, zeros
         return f"{mantissa.rstrip('0').rstrip('.') if '.' in mantissa else mantissa}e{int(exponent)}"
     places = max(digits - 1 - math.floor(math.log10(abs(value))), 0) if value else 0
     text = f"{value + 0.0:,.{places}f}"
-    rounded = zeros and float(text.replace(",", "")) != value
+    rounded = zeros and not math.isclose(float(text.replace(",", "")), value, rel_tol=1e-14)
     return text.rstrip("0").rstrip(".") if places and not rounded else text
 
 

@@ -73,7 +73,7 @@ def stretches(problem: Regression) -> list[Cause]:
             wide, narrow = (
                 f"{quote(problem.features[j])} varies by about {figure(sizes[j], 2)}"
                 if j < len(size)
-                else "b counts in ones"
+                else "the bias counts in ones"
                 for j in ends
             )
             message = (
@@ -87,8 +87,8 @@ def stretches(problem: Regression) -> list[Cause]:
             which = f"{quote(problem.features[j])} " * (len(columns) > 1)
             message = (
                 f"The values of {names} lie far from zero: {which}around {figure(mean[j])}, give or "
-                f"take {figure(std[j], 2)}. Its weight can nearly stand in for b, "
-                "so the cost soon looks flat while b crawls."
+                f"take {figure(std[j], 2)}. Its weight can nearly stand in for the bias, "
+                "so the cost soon looks flat while the bias crawls."
             )
             causes.append(Cause("feature-offset", columns, message))
     if (standard.condition or 1) >= STRETCHED or (problem.scaled and (standard.condition or 1) >= STRETCHED / 10):

@@ -14,6 +14,7 @@ from gdtui.engine.optimizers import Floats
 from gdtui.engine.regression import Regression
 from gdtui.engine.run import Subject
 from gdtui.errors import InputError
+from gdtui.figures import figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,10 @@ class Fix:
         steps = self.forecast.steps if self.forecast.ending == "converged" else None
         steps_or_never = math.inf if steps is None else steps
         return steps_or_never > 10**6, self.changes_optimum, steps_or_never, self.forecast.ending != "stalled"
+
+
+def _short(alpha: float) -> str:
+    return figure(alpha).replace(",", "")
 
 
 def _command(name: str, value: object) -> str:
@@ -54,7 +59,7 @@ def tried(descent: Descent, changes: Mapping[str, object], alpha: float | None =
         return None
     commands += [_command(name, value) for name, value in changes.items()]
     if copy.settings.alpha != descent.settings.alpha:
-        commands.append(_command("alpha", f"{copy.settings.alpha:g}"))
+        commands.append(_command("alpha", _short(copy.settings.alpha)))
     moves = "l2" in changes or ("scale" in changes and bool(descent.settings.l1 or descent.settings.l2))
     return Fix(tuple(commands), forecast(copy), copy.settings.alpha, moves) if set(commands) - {"reset"} else None
 
@@ -99,7 +104,7 @@ def _without(descent: Descent, problem: Regression, cause: Cause) -> Fix:
     commands = (
         f"drop {problem.symbols[column]}",
         *["scale on"] * (not problem.scaled),
-        f"alpha {copy.settings.alpha:g}",
+        f"alpha {_short(copy.settings.alpha)}",
     )
     return Fix(commands, forecast(copy), copy.settings.alpha, changes_optimum=cause.id == "collinear")
 

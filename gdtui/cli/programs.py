@@ -28,6 +28,7 @@ def _opened(console: Console, setup: dict[str, Any]) -> "tuple[Debugger, Walk | 
     from gdtui.debugger.debugger import Debugger
 
     if name := setup.pop("lesson", None):
+        page = setup.pop("page", None)
         if any(setup.values()):
             raise InputError("a lesson sets its own scenes, so it takes no SOURCE or SETUP")
         from gdtui.lessons.lesson import BUILT_IN, read_lesson
@@ -36,6 +37,8 @@ def _opened(console: Console, setup: dict[str, Any]) -> "tuple[Debugger, Walk | 
         walk = Walk(read_lesson(name))
         if name not in BUILT_IN:
             walk.rehearse()
+        if page:
+            walk.debugger.execute(f"page {page}")
         return walk.debugger, walk
     debugger = Debugger(progress=console.loading, **setup)
     console.progress("")
@@ -81,6 +84,8 @@ def _full_screen(plain: bool, setup: dict[str, Any]) -> int:
     def keep() -> None:
         if not walk:
             _keep(debugger, console)
+        elif walk.number > 1:
+            console.note(f"To go on from here: gdtui lesson {walk.lesson.name} --page {walk.number}")
 
     app = _app(debugger, walk, plain, hang_up=keep)
     gc.freeze()
@@ -201,9 +206,10 @@ def check(file: str, source: str | None, as_json: bool, plain: bool, **choices: 
 
 @click.command()
 @click.argument("name", required=False)
+@click.option("--page", metavar="N", help="Start at this page.")
 @click.option("--print", "printed", is_flag=True, help="Write the whole lesson as text, for a handout.")
 @ASCII
-def lesson(name: str | None, printed: bool, plain: bool) -> int:
+def lesson(name: str | None, page: str | None, printed: bool, plain: bool) -> int:
     """Learn gradient descent inside the debugger. NAME is a lesson or a lesson file; without it, list them."""
     from gdtui.lessons.lesson import BUILT_IN, read_lesson
 
@@ -214,7 +220,7 @@ def lesson(name: str | None, printed: bool, plain: bool) -> int:
         return 0
     name = dict(zip("123456789", BUILT_IN, strict=False)).get(name, name)
     if not printed:
-        return _full_screen(plain, {"lesson": name})
+        return _full_screen(plain, {"lesson": name, "page": page})
     from gdtui.views.pages import handout
 
     gc.enable()

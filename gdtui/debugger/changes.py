@@ -15,6 +15,7 @@ from gdtui.engine.optimizers import OPTIMIZERS
 from gdtui.engine.regression import Regression
 from gdtui.engine.settings import SETTINGS, START, number
 from gdtui.errors import InputError, unknown
+from gdtui.figures import figure
 from gdtui.tables.examples import EXAMPLES
 
 OPTIONS = [name.replace("_", "-") for name in (*SETTINGS, *START, *TABLE_OPTIONS, "formula")]
@@ -145,7 +146,8 @@ def setup(work: Work, text: str) -> Reply:
             changed = work.descent.run.subject.problem(new)
             changes["alpha"] = repr(default_alpha(changed, new, changed.adopt(work.descent.theta, problem)))
         new = settings.changed(changes)
-        return _change(work, **{name: getattr(new, name) for name in changes})
+        note = f"Alpha is now {figure(new.alpha)}." * (new.alpha != settings.alpha)
+        return _change(work, note, **{name: getattr(new, name) for name in changes})
     rates = [0, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999]
     choices: dict[str, list[Any]] = {"optimizer": list(OPTIMIZERS)}
     if isinstance(problem, Regression):

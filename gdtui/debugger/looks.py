@@ -121,6 +121,7 @@ def view(work: Work, name: str) -> Reply:
     views = [*work.views, "cost"]
     following = views[(views.index(work.view) + 1) % len(views)]
     work.look.view = following if name in ("", "next") else choice(views)("view", name)
+    work.look.phase = 0
     return Reply("view", {"view": work.view})
 
 

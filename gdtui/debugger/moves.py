@@ -55,6 +55,11 @@ def phase(work: Work, way: str) -> Reply:
     else:
         shown = shown - 1 if shown > 1 else len(PHASES) * (descent.state.step > 0)
     work.look.phase = shown
+    return phase_reply(work)
+
+
+def phase_reply(work: Work) -> Reply:
+    descent, shown = work.descent, work.look.phase
     if not shown:
         return state_reply(work, phase=None)
     return state_reply(work, phase=PHASES[shown - 1], whiteboard=whiteboard(descent, shown, work.parameter))
@@ -82,7 +87,12 @@ def proceed(work: Work, most: str) -> Reply:
     descent = work.descent
     endless = not most and descent.settings.cost == "logistic" and best(descent.problem).separable
     limit = whole("the most steps", most or (NO_OPTIMUM if endless and not work.breakpoints else GIVE_UP))
-    descent.proceed(limit, work.breakpoints.values())
+    before = descent.state.step
+    if descent.proceed(limit, work.breakpoints.values()).step == before and descent.stop.reason in (
+        "converged",
+        "stalled",
+    ):
+        return _moved(work, f"It has already {descent.stop.reason}. 'reset' starts again.")
     why = best(descent.problem).note if endless else "'why' says what holds it back."
     gave_up = f"Stopped after {counted(limit)}." if most else f"Gave up after {counted(limit)}. {why}"
     return _moved(work, gave_up * (descent.stop.reason == "limit"))

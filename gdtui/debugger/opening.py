@@ -75,6 +75,12 @@ def open_run(name: str | None, options: Mapping[str, Any], progress: Progress | 
         subject = Subject(Data(table.x, table.y, table.features, table.target), gradient)
         title = "standard input" if name == "-" else os.path.basename(name)
         notes = (*table.notes, f"Stepping with {about}.") if about else table.notes
+        if (
+            "cost" not in preset | options
+            and len(table.y) > 4
+            and len(set(table.y[:: len(table.y) // 1000 + 1].tolist())) == 2
+        ):
+            notes += ("The target has two values; --cost logistic would classify it.",)
         origin = Origin(title, source, None, spec, table.rows_dropped, notes)
     run = first_run(subject, preset | options)
     if "alpha" in preset and "alpha" not in options and (choices or not _still_suits(run, preset)):

@@ -85,7 +85,7 @@ class Formula(Surface):
 
     def _defined(self, expression: Expression, theta: Floats, what: str) -> float:
         value = expression(dict(zip(self._names, theta, strict=True)))
-        if abs(value) < np.inf or abs(theta).max() > 1e30 or (np.isinf(value) and theta.all()):
+        if abs(value) < np.inf or not abs(theta).max() < 1e30 or (np.isinf(value) and theta.all()):
             return float(value)  # finite, or merely overflowing
         place = ", ".join(f"{name} = {x:.6g}" for name, x in zip(self._names, theta, strict=True))
         raise InputError(f"the formula has no {what} at {place}, which is outside its domain")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from gdtui.debugger.command import Command, Reply
@@ -14,12 +15,15 @@ from gdtui.engine.descent import Interrupted
 from gdtui.engine.settings import whole
 from gdtui.errors import InputError, quote
 from gdtui.lessons.facts import BLANK, Facts
-from gdtui.lessons.lesson import BUILT_IN, Lesson, Page
+from gdtui.lessons.lesson import BUILT_IN, Lesson, Page, read_lesson
 
 
 class Paragraph(NamedTuple):
     role: str  # text, ask, choice, right or wrong
     text: str
+
+
+SETTING = Paragraph("text", "Setting the scene. If you stop that, l sets it again.")
 
 
 class Walk:
@@ -30,6 +34,7 @@ class Walk:
         self.facts = Facts(self.debugger.work)
         self.solved: set[int] = set()
         self.table: Reply | None = None
+        self.view, self._scene = "", self.debugger.descent.state  # as the page set them
         self._told: list[Paragraph] = []
         self._verdict: list[Paragraph] = []
         self._choices: list[tuple[bool, str]] = []
@@ -52,6 +57,10 @@ class Walk:
     def waiting(self) -> bool:
         """For an answer, or for the task to be done."""
         return bool(self.page.question or self.page.task) and self.number not in self.solved
+
+    @property
+    def sequel(self) -> str | None:
+        return dict(pairwise(BUILT_IN)).get(self.lesson.name)
 
     @contextmanager
     def _at(self, snippet: str) -> Iterator[None]:
@@ -89,7 +98,7 @@ class Walk:
         self.number, work = number, self.debugger.work
         page = self.page
         self.table, self._verdict, self._choices = None, [], []
-        self._told = [Paragraph("wrong", "This page's scene is not set. Press l to set it.")]
+        self._told = [SETTING]
         self.facts.kept.clear()
         with self._at("source"):
             run, origin = open_run(page.source, {})
@@ -110,7 +119,7 @@ class Walk:
             self._choices.append((right, self._fill(choice.why)))
         if page.question and not any(right for right, _ in self._choices):
             raise self.lesson.mistake(number, "choices", "none of the choices is right")
-        self._told = told
+        self._told, self._scene, self.view = told, work.descent.state, work.view
         if page.question and not self.waiting:
             self._answered(self.right_choice)
 
@@ -139,10 +148,22 @@ class Walk:
         except InputError:  # the learner has wandered off to data that lacks one of the names
             return False
 
+    def _not_yet(self) -> Paragraph:
+        try:
+            return Paragraph("wrong", f"Not yet. {self._fill(self.page.hint)}")
+        except InputError:  # as above
+            return Paragraph("wrong", "Not yet. Press l to return to this page's scene.")
+
     def paragraphs(self) -> list[Paragraph]:
         """The page as it now stands. A task counts as done as soon as the state shows it."""
+        if self._told == [SETTING]:
+            return self._told
         if not any(paragraph.role == "right" for paragraph in self._verdict) and self._task_done():
             self._succeed("Done.")
+        state = self.debugger.descent.state
+        ended = state != self._scene and state.status not in ("ready", "descending")
+        if self.waiting and self.page.task and ended:
+            return [*self._told, self._not_yet()]
         return [*self._told, *self._verdict]
 
     def reply(self, everything: bool = True) -> Reply:
@@ -160,16 +181,14 @@ class Walk:
             if self.page.question:
                 self._verdict = [Paragraph("wrong", "Choose an answer first, by its number.")]
             elif not self._task_done():
-                self._verdict = [Paragraph("wrong", f"Not yet. {self._fill(self.page.hint)}")]
+                self._verdict = [self._not_yet()]
             return self.reply(everything=False)
-        if self.number == len(self.lesson.pages):
-            later = BUILT_IN[BUILT_IN.index(self.lesson.name) + 1 :] if self.lesson.name in BUILT_IN else ()
-            return Reply(
-                "message",
-                {"end": True},
-                "That is the end of the lesson." + "".join(f" Next: gdtui lesson {name}" for name in later[:1]),
-            )
-        return self._page(work, str(self.number + 1))
+        if self.number < len(self.lesson.pages):
+            return self._page(work, str(self.number + 1))
+        if not self.sequel:
+            return Reply("message", {"end": True}, "That is the end of the lesson. Press q to leave.")
+        self.lesson, self.solved = read_lesson(self.sequel), set()
+        return self._page(work, "1")
 
     def _previous(self, work: Work, _: str) -> Reply:
         """Turn back a page, to its scene."""

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,15 +16,18 @@ from textual.theme import Theme
 
 from gdtui.debugger.command import Reply
 from gdtui.debugger.debugger import Debugger
+from gdtui.figures import counted
 from gdtui.tables.examples import EXAMPLES
 from gdtui.tui.board import Board
 from gdtui.tui.command_line import CommandLine
 from gdtui.tui.keymap import HISTORY_KEYS, KEYS, LESSON_KEYS, hints
-from gdtui.tui.pump import Frame, Pump
+from gdtui.tui.pump import PATIENCE, Frame, Line, Pump
 from gdtui.views import seven_bit
 from gdtui.views.dashboard import Dashboard, Margin
 from gdtui.views.picture import canvas_svg
 
+DIALOGS = ("why", "help", "setup", "runs", "compare", "sweep", "bowl")  # commands that answer with one
+SETTLING = 0.02  # seconds that a dialog gets to act on a key, or to take the focus
 THEMES = (
     Theme("dark", "#5fafff", foreground="#d0d0d0", background="#1c1c1c", surface="#262626", panel="#303030"),
     Theme(
@@ -53,12 +57,17 @@ class DebuggerApp(App[None], inherit_bindings=False):
         self._plain = [SevenBit()] * plain
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)  # else Textual paints in greys
         self.debugger, self.margin, self._hang_up = debugger, margin, hang_up
-        self.dashboard = Dashboard(hints(lesson=bool(margin)), plain, margin, notice=greeting(debugger, margin))
+        self.dashboard = Dashboard(
+            hints(lesson=bool(margin)), plain, margin, notice="" if margin else greeting(debugger)
+        )
         self.board, self.line = Board(), CommandLine(debugger)
         self.board.own_colours = bool(hang_up) and (
             self.no_color or self.console.color_system in ("standard", "windows")
         )
         self.pump = Pump(debugger, self.dashboard, self._later(self._show), self._answer, self._later(self._crash))
+        self.holding = False
+        """While a dialog opens or closes, it is not yet known who the next keys are for, so they wait."""
+        self._held: deque[events.Key] = deque()
         self.animation_level = "none"
         if not self.current_theme.dark:
             debugger.work.look.theme = "light"
@@ -139,10 +148,11 @@ class DebuggerApp(App[None], inherit_bindings=False):
         )
         return True
 
-    def _open(self, make: Callable[[], Any]) -> None:
-        self.push_screen(make(), lambda command: self.do(command) if command else None)
+    async def _open(self, make: Callable[[], Any]) -> None:
+        await self.push_screen(make(), lambda command: self.do(command) if command else None)
 
-    def do(self, command: str) -> None:
+    def do(self, command: str, in_history: str | None = None) -> None:
+        name = command.strip().partition(" ")[0]
         if command.endswith(" "):
             self.line.open(command.lstrip())
         elif command == "stop":
@@ -150,38 +160,56 @@ class DebuggerApp(App[None], inherit_bindings=False):
         elif command == "open":
             from gdtui.tui.picker import Picker
 
-            self._open(lambda: Picker(self.debugger.work.origin.source))
+            self.holding = True
+            self.call_next(self._open, lambda: Picker(self.debugger.work.origin.source))
+            self.call_next(self._release_soon)
         else:
-            if command == "quit" and self.pump.long_running:
+            if name == "quit" and self.pump.long_running:
                 self.pump.stop()
-            self.pump.post(command)
+            self.pump.post(Line(command, command if in_history is None else in_history))
+            self._events.call_later(1.1 * PATIENCE, self.pump.say_working)
+            if name in DIALOGS:
+                self.holding = True
+                self.pump.post(self._later(self._release_soon))
 
     def _press(self, name: str, character: str | None = None) -> None:
         def command(history: bool) -> str:
             keys = (*HISTORY_KEYS * history, *LESSON_KEYS * bool(self.margin), *KEYS)
             return next((key.command for key in keys if name in key.keys or character in key.keys), "")
 
-        usual, in_history = command(False), command(True)
-        if usual != in_history:  # which view is showing is known only once the earlier keys have been served
-            self.pump.post(lambda: self._by_view(usual, in_history))
-        elif usual:
-            self.do(usual)
+        if command(True):
+            self.do(command(False), command(True))
 
-    def _by_view(self, usual: str, in_history: str) -> Reply | None:
-        command = in_history if self.debugger.work.view == "history" else usual
-        if command.startswith("text ") and self.margin:
-            self.margin.turn(int(command.split()[1]))
-            return None
-        return self.debugger.execute(command) if command else None
+    def _release_soon(self) -> None:
+        self._events.call_later(SETTLING, self.call_next, self._release)
+
+    async def _release(self) -> None:
+        self.holding = False
+        while self._held and not self.holding:
+            await self._serve(self._held.popleft())
 
     async def on_event(self, event: events.Event) -> None:
-        """Keys are served here, in order, and skip the trip through the widgets."""
-        if not isinstance(event, events.Key) or event.is_forwarded or len(self.screen_stack) != 1:
+        if not isinstance(event, events.Key) or event.is_forwarded:
             await super().on_event(event)
+        elif event.key in ("escape", "ctrl+c") and self.holding and self.pump.long_running:
+            self._held.clear()
+            self.pump.stop()
+            self._release_soon()
+        elif self.holding:
+            self._held.append(event)
+        else:
+            await self._serve(event)
+
+    async def _serve(self, event: events.Key) -> None:
+        """Keys for the board and the command line are served here, in order, without a trip through the widgets."""
+        if len(self.screen_stack) > 1:
+            await super().on_event(event)
+            self.holding = True
+            self._release_soon()
         elif not self.line.display:
             self._press(event.key, event.character)
         elif line := self.line.take(event):
-            self.do("open") if line.strip() == "open" else self.pump.post(line)
+            self.do(line.strip())
 
     def on_mouse_scroll_down(self) -> None:
         if len(self.screen_stack) == 1:
@@ -197,13 +225,10 @@ class DebuggerApp(App[None], inherit_bindings=False):
             self._press(target[4:], target[4:]) if target.startswith("key ") else self.do(target)
 
 
-def greeting(debugger: Debugger, margin: Margin | None) -> str:
-    origin = debugger.work.origin
-    if margin:
-        return ""
-    own = origin.name not in EXAMPLES or origin.code
-    return (
-        " ".join(origin.notes)
-        if own and origin.notes
-        else "New to gradient descent? 'gdtui lesson' teaches it, on this screen."
-    )
+def greeting(debugger: Debugger) -> str:
+    origin, runs = debugger.work.origin, debugger.descent.runs
+    if debugger.work.files:
+        return f"Opened the saved work on {origin.name}: {counted(len(runs), 'run')}."
+    if origin.notes and (origin.name not in EXAMPLES or origin.code):
+        return " ".join(origin.notes)
+    return "New to gradient descent? 'gdtui lesson' teaches it, on this screen."

@@ -107,5 +107,6 @@ class SetupMenu(Dialog):
         changes = [
             f"{name} {value}" for name, value in self.values.items() if value != self.was[name] and name != "alpha"
         ]
-        changes += ["alpha default"] * bool(changes and self.values["alpha"] == self.FITTING)
+        reshaped = any(change.startswith(("optimizer", "cost", "batch-size", "scale", "bias")) for change in changes)
+        changes += ["alpha default"] * (reshaped and self.values["alpha"] == self.FITTING)
         self.finish(f"setup {' '.join(changes)}" if changes else "")

@@ -40,7 +40,11 @@ async def settle(app: DebuggerApp, pilot: Pilot[None]) -> None:
     """Wait until the keys so far have had all their effects."""
     for _ in range(2):
         await pilot.pause(0)
-        while app.is_running and app.pump.is_alive() and (not app.pump.idle or any(w.is_running for w in app.workers)):
+        while (
+            app.is_running
+            and app.pump.is_alive()
+            and (not app.pump.idle or app.holding or any(w.is_running for w in app.workers))
+        ):
             await asyncio.sleep(0.001)
         await pilot.pause(0)
         if len(app.screen_stack) > 1:

@@ -18,7 +18,7 @@ from gdtui.tables.examples import EXAMPLES
 from gdtui.tables.reader import preview
 from gdtui.tables.table import Preview, Source
 from gdtui.tui.dialogs import Dialog
-from gdtui.views.layout import table
+from gdtui.views.layout import shortened, table
 
 TABLES = (".csv", ".tsv", ".txt", ".dat", ".data", ".xlsx", ".xls", ".ods", ".parquet", ".gdtui")
 FORMULA = "a formula..."
@@ -40,6 +40,11 @@ def _entries(typed: str) -> list[str]:
     ]
     files = [os.path.join(folder, name) + os.sep * is_dir for is_dir, name in wanted[:MOST]]
     return [*(name for name in (*EXAMPLES, FORMULA) if name.startswith(typed)), *files] or [typed]
+
+
+def _top(seen: Preview, width: int) -> list[str]:
+    names, *rows = ([shortened(cell, 12) for cell in row] for row in (seen.names, *seen.rows[:4]))
+    return table(names, rows, (), width)
 
 
 class Picker(Dialog):
@@ -111,7 +116,7 @@ class Picker(Dialog):
             and f"sheet {self.source.sheet or seen.sheets[0]}, of {len(seen.sheets)}"
         )
         self.about.update(Text(printable(about or sheet or "")))
-        self.rows.update(Text("\n".join(table(seen.names, seen.rows[:4], ())) if seen else "", no_wrap=True))
+        self.rows.update(Text("\n".join(_top(seen, self.rows.size.width or 76)) if seen else "", no_wrap=True))
         self.columns.clear_options()
         if seen:
             roles = dict.fromkeys(seen.features, "feature") | {seen.target: "TARGET"}
@@ -157,6 +162,8 @@ class Picker(Dialog):
             self.path.action_end()
         elif self.chosen == FORMULA:
             self.finish("set formula ")
+        elif self.chosen not in EXAMPLES and not os.path.exists(os.path.expanduser(self.chosen)):
+            return  # the line under the list says that there is no such file
         elif self.source and self.source.features == ():
             self.about.update("Choose at least one feature, with Space.")
         else:

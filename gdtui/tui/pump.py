@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Condition, Thread
+from typing import NamedTuple
 
 from gdtui.analysis.reference import at_hand, best
 from gdtui.debugger.command import Reply
@@ -20,12 +21,21 @@ from gdtui.views.progress import Speedometer
 
 LINK = 14_000  # bytes a second that frames may take while a key is held, so that a slow link keeps up
 BURST = 3_000  # bytes that may be on their way before frames are dropped
+BACKLOG = 0.45  # the most seconds that the link is ever taken to be behind
 HELD = 0.07  # seconds between keys, below which they count as held
 TICK = 1 / 30  # the shortest time between two frames of `play`
 PATIENCE = 0.3  # seconds that a move has been running before another key stops it
-LOOKS = ("choose", "view", "axes", "theme", "scroll", "pace")  # these can be done in the middle of a move
+LOOKS = ("choose", "view", "axes", "theme", "scroll", "pace", "text")  # these can be done in the middle of a move
 
-Job = str | Callable[[], object]
+
+class Line(NamedTuple):
+    """A command. Which view is showing is known only once the earlier keys have been served."""
+
+    usual: str
+    in_history: str
+
+
+Job = Line | Callable[[], object]
 
 
 @dataclass(frozen=True)
@@ -69,7 +79,8 @@ class Pump(Thread):
     def long_running(self) -> bool:
         return self.busy and time.monotonic() - self._speed.started > PATIENCE
 
-    def post(self, job: Job) -> None:
+    def post(self, job: Job | str) -> None:
+        job = Line(job, job) if isinstance(job, str) else job
         with self._wake:
             now = time.monotonic()
             self._held, self._posted = now - self._posted < HELD, now
@@ -92,7 +103,7 @@ class Pump(Thread):
 
     def _pause(self) -> None:
         self.debugger.descent.interrupt.clear()
-        self.work.look.playing = False
+        self.work.look.playing, self.work.look.phase = False, 0
         if not self.dashboard.notice.startswith("Interrupted"):
             self.dashboard.notice = ""
 
@@ -135,12 +146,17 @@ class Pump(Thread):
         self._attempt(job)
         self.dashboard.activity, self._speed.due = "", False
 
+    def _command(self, line: Line) -> str:
+        return line.in_history if self.work.view == "history" else line.usual
+
     def _attempt(self, job: Job) -> None:
-        if isinstance(job, str):
+        if isinstance(job, Line):
             self.dashboard.notice = ""
         try:
-            reply = self.debugger.execute(job) if isinstance(job, str) else job()
-            if isinstance(reply, Reply) and not self._answer(reply) and (reply.message or isinstance(job, str)):
+            reply = (
+                (self._command(job) and self.debugger.execute(self._command(job))) if isinstance(job, Line) else job()
+            )
+            if isinstance(reply, Reply) and not self._answer(reply) and reply.message:
                 self.dashboard.notice, self.dashboard.alarm = reply.message, reply.failed
         except InputError as error:
             self.dashboard.notice, self.dashboard.alarm = str(error), True
@@ -156,7 +172,7 @@ class Pump(Thread):
     def _due(self) -> bool:
         """Between two chunks of a long move: serve the keys that were pressed, and say whether to draw."""
         with self._wake:
-            while self._jobs and isinstance(job := self._jobs[0], str) and job.split()[0] in LOOKS:
+            while self._jobs and isinstance(job := self._jobs[0], Line) and self._command(job).startswith(LOOKS):
                 self._attempt(self._jobs.popleft())
             if self._jobs and self._speed.running() > PATIENCE:
                 self.debugger.descent.interrupt.set()
@@ -175,16 +191,26 @@ class Pump(Thread):
         self.dashboard.activity = f"{activity}, Esc stops"
         self._draw()
 
-    def _draw(self) -> None:
-        problem, old = self.debugger.descent.problem, self._frame
-        canvas, theme = self.dashboard.draw(self.work, *self._size), self.work.look.theme
+    def say_working(self) -> None:
+        """From the screen's thread, when a command has been silent for a while."""
+        with self._wake:
+            if self.long_running and self._frame and not self.dashboard.activity:
+                self._publish(self.dashboard.working(self._frame.canvas), self._frame.theme)
+
+    def _publish(self, canvas: Canvas, theme: str) -> None:
+        old = self._frame
         same = old and old.canvas.cells.shape == canvas.cells.shape and old.theme == theme
         changes = canvas.changes(old.canvas) if old and same else None
         self._frame = Frame(canvas, theme, changes)
         if changes != []:
             size = sum(40 + 5 * (stop - start) for _, start, stop in changes) if changes else 4 * canvas.cells.size
-            self._link_free = min(max(self._link_free, time.monotonic()) + size / LINK, time.monotonic() + 0.45)
+            self._link_free = min(max(self._link_free, time.monotonic()) + size / LINK, time.monotonic() + BACKLOG)
             self._show(self._frame)
+
+    def _draw(self) -> None:
+        problem, canvas = self.debugger.descent.problem, self.dashboard.draw(self.work, *self._size)
+        with self._wake:
+            self._publish(canvas, self.work.look.theme)
         if at_hand(problem) is None and problem not in self._fitting:
             self._fitting.add(problem)
             Thread(target=self._fit, args=(problem,), name="gdtui-fit", daemon=True).start()

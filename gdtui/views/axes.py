@@ -50,6 +50,10 @@ class Axis:
     def middle(self) -> float:
         return self.low + self.span / 2
 
+    @property
+    def end(self) -> float:
+        return float(10.0**self.high if self.log else self.high)
+
     def holds(self, value: float, margin: float = 0.0) -> bool:
         return self.low + margin * self.span <= value <= self.high - margin * self.span
 

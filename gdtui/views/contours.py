@@ -13,7 +13,7 @@ from gdtui.engine.surface import Formula
 from gdtui.figures import figure
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
-from gdtui.views.inks import Ink
+from gdtui.views.inks import Ink, run_ink
 from gdtui.views.plot import Plot
 from gdtui.views.scene import Path, Scene, symbol
 
@@ -37,14 +37,18 @@ def draw(canvas: Canvas, scene: Scene) -> None:
         return
     key = problem, pair, plot.x, plot.y, plot.dots.tolist(), np.delete(scene.theta, pair).tolist()
     if (lines := scene.memory.recall("contour lines", key)) is None:
-        scene.memory.keep("contour lines", key, lines := _lines(_heights(scene, pair, plot), 5 if canvas.plain else 8))
+        scene.memory.keep(
+            "contour lines",
+            key,
+            lines := _lines(_heights(scene, pair, plot), 5 if canvas.plain else 6 if plot.area.height < 14 else 8),
+        )
     plot.pattern(lines, Ink.CONTOUR)
-    paths = [(other, len(other.steps), Ink.OTHER) for other in scene.others.values()]
+    paths = [(other, len(other.steps), run_ink(number)) for number, other in scene.others.items()]
     for path, count, ink in (*paths, (scene.path, int(scene.path.steps.searchsorted(scene.step)) + 1, Ink.BALL)):
         points = _thinned(path, count)
         plot.line(points[:, i], points[:, j], ink)
     for number, other in scene.others.items():
-        plot.label(other.theta[-1, i], other.theta[-1, j], str(number), Ink.OTHER)
+        plot.label(other.theta[-1, i], other.theta[-1, j], str(number), run_ink(number))
     if scene.best_theta is not None:
         plot.marks([scene.best_theta[i]], [scene.best_theta[j]], "x", Ink.GOOD)
     plot.marks([scene.theta[i]], [scene.theta[j]], "●", Ink.BALL)

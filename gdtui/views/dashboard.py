@@ -1,7 +1,7 @@
 """The whole screen: which panels there are at each size, and where."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -35,7 +35,6 @@ class Margin(Protocol):
 
     def draw(self, canvas: Canvas) -> Canvas: ...
     def exhibit(self, width: int) -> list[str]: ...
-    def turn(self, lines: int) -> None: ...
 
 
 @dataclass
@@ -75,6 +74,12 @@ class Dashboard:
         self._notice(rest, self.notice or " ".join(told) * (len(told) > 1))
         return canvas
 
+    def working(self, shown: Canvas) -> Canvas:
+        """The frame that is showing, with a sign that a command is still at work."""
+        canvas = replace(shown, cells=shown.cells.copy(), inks=shown.inks.copy())
+        canvas.write_right(canvas.width, 0, "working, Esc stops ".rjust(min(canvas.width // 2, 44)), Ink.BAR)
+        return canvas
+
     def _header(self, bar: Canvas, scene: Scene) -> None:
         work, state, schedule = scene.work, scene.state, scene.segment.schedule
         runs = scene.descent.runs
@@ -100,7 +105,8 @@ class Dashboard:
     def _numbers(self, canvas: Canvas, scene: Scene) -> Canvas:
         """Draw the panels of numbers at the top, and return what is left for plots."""
         size, narrow, least = scene.problem.size, canvas.width < 72, panels.cost_rows(scene)
-        most = max(canvas.height // 4, 2 if narrow else 5) if not (narrow and size <= 5) else size
+        crowded = narrow and canvas.height < 30 and self.margin and self.margin.exhibit(canvas.width - 2)
+        most = 1 if crowded else max(canvas.height // 4, 5)
         rows = min(size, most) + 1
         if narrow:
             top, rest = canvas.split_rows(rows + 2)
@@ -129,10 +135,10 @@ class Dashboard:
 
     def _plots(self, canvas: Canvas, scene: Scene) -> None:
         work = scene.work
-        if self.margin and not work.look.phase and (lines := self.margin.exhibit(canvas.width - 2)):
-            top, canvas = canvas.split_rows(len(lines) + 1 if canvas.height - len(lines) > 8 else canvas.height)
+        if self.margin and (lines := self.margin.exhibit(canvas.width - 2)):
+            top, canvas = canvas.split_rows(len(lines) if canvas.height - len(lines) >= 7 else canvas.height)
             for y, line in enumerate(lines):
-                top.write(1, y + (top.height > len(lines)), line, Ink.TEXT if y else Ink.DIM)
+                top.write(1, y, line, Ink.TEXT if y else Ink.DIM)
             if not canvas.height:
                 return
         across = 1 if canvas.width < 72 else 2 if canvas.width < 150 else 3
@@ -181,7 +187,9 @@ def _draw_phase(canvas: Canvas, scene: Scene) -> None:
     phase = scene.work.look.phase
     numbers = whiteboard(scene.descent, phase, scene.j)
     names = " ".join(f"[{name}]" if k == phase else name for k, name in enumerate(PHASES, 1))
-    inner = canvas.box(f"Step {numbers['step']:,} to {numbers['step'] + 1:,}: {PHASES[phase - 1]}", names)
+    inner = canvas.box(
+        f"Step {numbers['step']:,} to {numbers['step'] + 1:,}: {PHASES[phase - 1]}", f"{names}  Esc leaves"
+    )
     lines = board.lines(scene.run, numbers, phase, inner.width - 2, inner.height)
     for y, line in enumerate(lines):
         inner.write(1, y, line, Ink.KEY if y == 0 else Ink.STRONG if "=" in line else Ink.DIM if y == 1 else Ink.TEXT)

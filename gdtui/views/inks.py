@@ -21,6 +21,12 @@ class Ink(IntEnum):
     NOTE = 11
     ALARM = 12
     CONTOUR = 13
+    SECOND = 14
+    THIRD = 15
+
+
+def run_ink(number: int) -> Ink:
+    return (Ink.OTHER, Ink.SECOND, Ink.THIRD)[number % 3]
 
 
 # For each ink: on the dark theme, on the light one, and in the terminal's own 16 colours.
@@ -40,6 +46,8 @@ _PAINTS = {
     Ink.NOTE: ("color(231) on color(238)", "color(16) on color(253)", "reverse"),
     Ink.ALARM: ("bold color(231) on color(124)", "bold color(231) on color(160)", "bold reverse red"),
     Ink.CONTOUR: ("color(67)", "color(110)", "blue"),
+    Ink.SECOND: ("color(186)", "color(100)", "yellow"),
+    Ink.THIRD: ("color(80)", "color(30)", "blue"),
 }
 THEMES = {"dark": "on color(234)", "light": "on color(231)", "terminal": "none"}
 

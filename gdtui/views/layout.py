@@ -19,6 +19,14 @@ def fitted(value: float | None, width: int, digits: int = 6) -> str:
     return text
 
 
+def shortened(text: str, width: int) -> str:
+    """Cut in the middle, since similar names tend to differ at their ends."""
+    head, tail = text[: max(width - 3, 0)], text[-2:]
+    while head and width_of(f"{head}…{tail}") > width:
+        head = head[:-1]
+    return text if width_of(text) <= width else f"{head}…{tail}"
+
+
 def signed(value: float, digits: int = 4) -> str:
     """In brackets if negative, to follow an operator."""
     return f"({figure(value, digits)})" if value < 0 else figure(value, digits)

@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gdtui.debugger.command import Reply
+from gdtui.debugger.command import Command, Reply
+from gdtui.debugger.moves import phase_reply
+from gdtui.debugger.reports import state_reply
+from gdtui.debugger.work import Work
+from gdtui.engine.settings import MAX_STEP, whole
 from gdtui.errors import printable
 from gdtui.lessons.walk import Walk
 from gdtui.views import replies
@@ -33,7 +37,8 @@ class Margin:
         if self._seen != paragraphs:  # a new page starts at its top; a verdict is at the bottom
             self._seen, self.scroll = paragraphs, spare * any(role in ("right", "wrong") for role, _ in paragraphs)
         self.scroll = max(min(self.scroll, spare), 0)
-        ways = "Enter next  [ back"
+        ending = f"The end. Enter: {walk.sequel}" if walk.sequel else "The end. q leaves"
+        ways = "Enter next  [ back" if walk.number < len(walk.lesson.pages) else ending
         if walk.waiting:
             ways = f"1-{len(walk.page.choices)} answer  Tab solve" if walk.page.question else "Enter check  Tab solve"
         more = "PgDn more  " if self.scroll < spare else "PgUp  " * (self.scroll > 0)
@@ -42,19 +47,23 @@ class Margin:
             inner.write(1, y, line, ink)
         return rest
 
-    def turn(self, lines: int) -> None:
-        self.scroll += lines
+    def __post_init__(self) -> None:
+        self.walk.debugger.commands["text"] = Command("Lesson", "text LINES", "Scroll the page's text.", self._turn)
+
+    def _turn(self, work: Work, lines: str) -> Reply:
+        self.scroll += whole("the number of lines", lines, least=-MAX_STEP)
+        return Reply("message")
 
     def exhibit(self, width: int) -> list[str]:
-        """The page's table, unless it gives an answer away or the learner has opened other data."""
+        """The page's table, unless it gives an answer away or the learner has turned to something else."""
         table, work = self.walk.table, self.walk.debugger.work
-        shown = not work.look.hidden and work.descent.run.subject is work.descent.runs[0].subject
-        return replies.lines(table, work, width) if table and shown else []
+        moved_on = work.view != self.walk.view or work.descent.run.subject is not work.descent.runs[0].subject
+        return [] if not table or moved_on or work.look.hidden or work.look.phase else replies.lines(table, work, width)
 
 
 def handout(walk: Walk, width: int = 78) -> Iterator[str]:
-    """Every page with its scene, then its model answer."""
-    lesson, debugger = walk.lesson, walk.debugger
+    """Every page with its scene. The answers come last, so that they can be held back."""
+    lesson, answers = walk.lesson, []
     yield from (printable(lesson.title), "=" * len(lesson.title), *wrapped(lesson.about, width))
     for number, page in enumerate(lesson.pages, 1):
         walk.turn_to(number)
@@ -62,23 +71,21 @@ def handout(walk: Walk, width: int = 78) -> Iterator[str]:
         yield from ("", "", heading, "-" * len(heading))
         for role, text in walk.paragraphs():
             yield from (*[""] * (role != "choice"), *wrapped(text, width, "  " * (role == "choice")))
+        yield from _scene(walk, width)
         if walk.waiting:
-            yield from ("", *_scene(walk, width, table=False))
-            for text in debugger.execute("solve").data["paragraphs"]:
-                yield from (
-                    "",
-                    *wrapped(
-                        text.replace("Right. ", f"Answer: {walk.right_choice + 1}. " if page.question else "", 1), width
-                    ),
-                )
-            if page.question and not page.table:
-                continue
-        yield from ("", *_scene(walk, width, table=True))
+            told = " ".join(walk.debugger.execute("solve").data["paragraphs"])
+            told = f"choice {walk.right_choice + 1}. {told.removeprefix('Right. ')}" if page.question else told
+            answers += [
+                "",
+                *wrapped(f"{heading}: {told}", width),
+                *(_scene(walk, width) if page.task or page.table else ()),
+            ]
+    yield from ("", "", "Answers", "=======", *answers) if answers else ()
 
 
-def _scene(walk: Walk, width: int, table: bool) -> Iterator[str]:
+def _scene(walk: Walk, width: int) -> Iterator[str]:
     work = walk.debugger.work
-    if table and walk.table:
-        yield from (*replies.lines(walk.table, work, width), "")
-    yield from replies.lines(walk.debugger.execute("state"), work, width)
-    yield from replies.lines(Reply("view", {"view": work.view}), work, width)
+    shown = [walk.table] if walk.table and not work.look.hidden else []
+    shown += [phase_reply(work)] if work.look.phase else [state_reply(work), Reply("view", {"view": work.view})]
+    for reply in shown:
+        yield from ("", *replies.lines(reply, work, width))

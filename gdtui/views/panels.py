@@ -12,7 +12,7 @@ from gdtui.engine.state import direction
 from gdtui.figures import counted, figure
 from gdtui.views.canvas import Canvas, Span, width_of
 from gdtui.views.inks import Ink
-from gdtui.views.layout import fitted
+from gdtui.views.layout import fitted, shortened
 from gdtui.views.scene import Scene, cost_title, symbol, title
 
 WAYS = {"up": ("▲ go up", Ink.GOOD), "down": ("▼ go down", Ink.BAD), "stay": ("  stay", Ink.DIM)}
@@ -75,19 +75,23 @@ def draw_parameters(canvas: Canvas, scene: Scene) -> None:
     shown = range(first, min(first + inner.height - 1, problem.size))
     columns, footer = _columns(scene), [f"{first + 1}-{shown.stop} of {problem.size}"] * (len(shown) < problem.size)
     longest = max(width_of(title(problem, j)) for j in shown) + 1
-    while len(columns) > 3 and min(longest, 12) + 9 * len(columns) - 1 > inner.width:
+    least = min(longest, 12 if inner.width > 50 or scene.segment.exact else 8)
+    while len(columns) > 3 and least + 9 * len(columns) - 1 > inner.width:
         spare = max(columns, key=lambda column: column.need)
         columns.remove(spare)
-        footer.append(f"{spare.header} {spare.cell(scene.j, 9)[0]}".strip())
-    canvas.footer("  ".join([*footer, *[f"scaling {'on' if scene.state.scaled else 'off'}"] * bool(scene.table)]))
-    names = min(longest, max(inner.width - 10 * len(columns) - 2, 12))
+        footer.insert(len(shown) < problem.size, f"{spare.header} {spare.cell(scene.j, 8)[0]}".strip())
+    footer += [f"scaling {'on' if scene.state.scaled else 'off'}"] * bool(scene.table)
+    while len("  ".join(footer)) > canvas.width - 6 and len(footer) > 1:
+        footer.pop()
+    canvas.footer("  ".join(footer))
+    names = min(longest, max(inner.width - 10 * len(columns) - 2, least))
     room = inner.width - names - (inner.width - names > 9 * len(columns))
     way = 8 if room < 9 * len(columns) + 2 else 11 if room < 12 * len(columns) else min(room // len(columns), 16)
     width = min((room - way) // (len(columns) - 1), 18)
     for row, j in enumerate(shown, 1):
         inner.part(0, row, inner.width, 1).on_click(f"choose {problem.symbols[j]}")
         mark = "▸" if j == scene.j and problem.size > 1 else " "
-        inner.write(0, row, mark + title(problem, j), Ink.KEY if j == scene.j else Ink.TEXT, names)
+        inner.write(0, row, shortened(mark + title(problem, j), names), Ink.KEY if j == scene.j else Ink.TEXT, names)
     x = names
     for column in columns:
         x += width if column.header else way
@@ -233,9 +237,8 @@ def draw_history(canvas: Canvas, scene: Scene) -> None:
 def draw_cost_line(canvas: Canvas, scene: Scene) -> None:
     """The cost panel in one line, beside a lesson or on a narrow terminal."""
     state, name = scene.state, cost_title(scene.problem)
-    name, value = ("MSE", state.mse) if name == "half MSE" and state.mse is not None else (name, state.cost)
     change, ink = _change(state.cost, scene.previous_cost)
-    spans = [(f"{name} ", Ink.DIM), (fitted(value, 9).ljust(10), Ink.STRONG), (change.ljust(7), ink)]
+    spans = [(f"{name} ", Ink.DIM), (fitted(state.cost, 8).ljust(9), Ink.STRONG), (change.ljust(7), ink)]
     x = canvas.write_spans(1, 0, [*spans, ("alpha ", Ink.DIM), (fitted(state.alpha, 8, 3), Ink.STRONG)])
     if state.accuracy is not None:
         canvas.write(x + 1, 0, f"{state.accuracy:.0%} right")

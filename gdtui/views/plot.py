@@ -168,6 +168,17 @@ class Plot:
         for column, row in (self._visible([x], [y]) // (2, 4)).tolist():
             self.area.write(max(min(column + shift, self.area.width - len(text)), 0), row, text, ink)
 
-    def level(self, y: float, text: str, ink: Ink) -> None:
-        for _, row in (self._visible([10**self.x.middle if self.x.log else self.x.middle], [y]) // (2, 4)).tolist():
-            self.area.write(0, row, f" {text}".rjust(self.area.width, "╌"), ink)
+    def caption(self, x: float, y: float, text: str, ink: Ink) -> None:
+        """Like `label`, but further left if it would touch other text, and left out if there is no room."""
+        for column, row in (self._visible([x], [y]) // (2, 4)).tolist():
+            cells = self.area.cells[row]
+            free = np.pad(
+                (cells == SPACE) | (cells == ord("╌")) | (cells >> 8 == BRAILLE >> 8), 1, constant_values=True
+            )
+            places = range(min(column, self.area.width - len(text)), -1, -1)
+            if (place := next((k for k in places if free[k : k + len(text) + 2].all()), None)) is not None:
+                self.area.write(place, row, text, ink)
+
+    def level(self, y: float, ink: Ink) -> None:
+        for _, row in (self._visible([self.x.end], [y]) // (2, 4)).tolist():
+            self.area.write(0, row, "╌" * self.area.width, ink)

@@ -42,7 +42,7 @@ def _state(data: Data, work: Work, width: int) -> list[str]:
     head[-1] += f" (limit {figure(scene.limit)})" if scene.limit and not scene.hidden else ""
     head += [scene.settings.optimizer] * (scene.settings.optimizer != "gd") + ["scaled"] * state.scaled
     head += [f"{counted(data['rows_dropped'], 'row')} dropped"] * bool(data["rows_dropped"])
-    numbers = {"value": _both(data), "original units": _both(data["original_units"]) * state.scaled}
+    numbers = {"value": _both(data), "original": _both(data["original_units"]) * state.scaled}
     if not scene.hidden:
         numbers |= {
             "gradient": _both(data, "dw", "db"),
@@ -50,12 +50,13 @@ def _state(data: Data, work: Work, width: int) -> list[str]:
             "yours": _both(data.get("code"), "dw", "db"),
         }
     columns = {"": [title(problem, j) for j in range(problem.size)]}
-    columns |= {name: [figure(value, 7) for value in values] for name, values in numbers.items() if values}
+    digits = 7 if width >= 90 or not (batch or state.scaled) else 5
+    columns |= {name: [figure(value, digits) for value in values] for name, values in numbers.items() if values}
     if not scene.hidden:
         ways = _both(data["direction"]) if state.status != "converged" else ["stay"] * problem.size
         columns["should"] = [str(way) if way == "stay" else f"go {way}" for way in ways]
     if best and data["best"]:
-        columns["best, original" if state.scaled else "best"] = [figure(value, 7) for value in _both(data["best"])]
+        columns["best, original" if state.scaled else "best"] = [figure(value, digits) for value in _both(data["best"])]
     name = cost_title(problem)
     costs = [
         f"{name} {figure(state.cost, 7)}",
@@ -65,7 +66,7 @@ def _state(data: Data, work: Work, width: int) -> list[str]:
     costs += [f"accuracy {state.accuracy or 0:.1%}"] * (state.accuracy is not None)
     updates = [] if scene.hidden else update_lines(scene.segment, scene.step, scene.j)
     return [
-        ", ".join(head),
+        *wrapped(", ".join(head), width),
         *table(list(columns), list(zip(*columns.values(), strict=True))),
         ", ".join(costs),
         *(
@@ -74,7 +75,7 @@ def _state(data: Data, work: Work, width: int) -> list[str]:
             for line in wrapped(f"{text} = {written(value)}", width)
         ),
         *(f"{'next: ' if k == 0 else '      '}{line}" for k, line in enumerate(updates)),
-        *wrapped(sentence(scene), width),
+        *wrapped("" if scene.hidden else sentence(scene), width),
         *wrapped(data.get("no_best", ""), width),
     ]
 
@@ -138,7 +139,7 @@ def _why(data: Data, work: Work, width: int) -> list[str]:
     facts = [f"Alpha is {figure(data['alpha'])}."]
     facts += [f"The largest stable alpha is {figure(data['alpha_limit'], 5)}."] * bool(data["alpha_limit"])
     if data["alpha_best"]:
-        kind = "best" if data["alpha_limit"] else "best that is sure to be stable"
+        kind = "fastest" if data["alpha_limit"] else "fastest alpha that is sure to be stable"
         facts.append(f"The {kind} is {figure(data['alpha_best'])}.")
     if condition := data["condition"]:
         facts.append(
@@ -146,7 +147,7 @@ def _why(data: Data, work: Work, width: int) -> list[str]:
         )
     told = [*wrapped(_outlook(data), width), *wrapped(" ".join(facts), width), ""]
     for cause in data["causes"]:
-        told += wrapped(f"{cause['id']}: {cause['message']}", width, "- ", "  ")
+        told += wrapped(f"{cause['message']} [{cause['id']}]", width, "- ", "  ")
     if not data["causes"]:
         told.append(
             "Nothing is wrong with it." if data["ending"] in ("converged", "stalled") else "No one cause stands out."
@@ -174,8 +175,9 @@ def _sweep(data: Data, work: Work, width: int) -> list[str]:
         ]
         for run in data["runs"]
     ]
-    kept = [k for k in range(len(header)) if any(row[k] != "none" for row in rows)]
-    return table([header[k] for k in kept], [[row[k] for k in kept] for row in rows], (1, 2), width)
+    order = (0, 1, 6, 2, 3, 4, 5, 7) if data["setting"] == "start-w" else range(len(header))
+    kept = [k for k in order if any(row[k] != "none" for row in rows)]
+    return table([header[k] for k in kept], [[row[k] for k in kept] for row in rows], (1, kept.index(2)), width)
 
 
 def _runs(data: Data, work: Work, width: int) -> list[str]:

@@ -119,7 +119,8 @@ def _on_the_way(scene: Scene, name: str, share: float | None) -> str:
             return f"Crawling: the cost barely moves, yet {slowest} is still far from its best value."
         return "Nearly there: the steps shrink as the bowl flattens."
     if len(scene.ahead) == 2 and np.sign(scene.ahead.gradient[0, j]) * np.sign(scene.ahead.gradient[1, j]) < 0:
-        if share and share > 0.5 and scene.settings.optimizer == "gd":
+        if share and share > 0.5 and scene.settings.optimizer == "gd" and scene.table:
+            name = symbol(scene.problem, int((abs(scene.slopes) * scene.table.norms).argmax()))  # the others follow it
             return f"{name} overshoots the bottom, but by less each time: alpha is {share:.0%} of its limit."
         return f"The next step takes {name} past the bottom of its bowl."
     return f"Descending. {name} should {_way(scene.slopes[j])}."

@@ -41,7 +41,7 @@ def test_each_lesson_takes_its_model_answers_and_no_wrong_ones(name):
                 do(line)
             assert "right" in [role for role, _ in walk.paragraphs()]
         last = do("next")
-    assert last.data == {"end": True}
+    assert last.data.get("end") or (walk.lesson.name, walk.number) == (BUILT_IN[BUILT_IN.index(name) + 1], 1)
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -68,7 +68,9 @@ def test_going_back_restores_the_scene():
 
 def test_a_handout_has_the_text_tables_plots_and_answers():
     text = "\n".join(handout(Walk(read_lesson("bowl"))))
-    assert all(part in text for part in ("9. How far?", "74.66667", "Cost bowl", "Answer: 1. A negative slope"))
+    assert all(
+        part in text for part in ("9. How far?", "74.66667", "Cost bowl", "7. Which way?: choice 1. A negative slope")
+    )
 
 
 def rehearsed(path, text):

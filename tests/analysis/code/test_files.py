@@ -8,10 +8,10 @@ import pytest
 
 from gdtui.analysis.code import check as checking
 from gdtui.analysis.code import guard
+from gdtui.analysis.code.check import check
 from gdtui.analysis.code.program import Program
 from gdtui.analysis.code.review import review
 from gdtui.analysis.code.source import read
-from gdtui.analysis.code.check import check
 from gdtui.analysis.code.stepping import load_code
 from gdtui.engine.data import Data
 from gdtui.errors import InputError
