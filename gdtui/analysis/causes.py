@@ -110,7 +110,8 @@ def resting_place(surface: Surface, theta: Floats) -> tuple[Cause, Floats] | Non
     if np.isfinite(hessian).all():
         flattest = np.linalg.eigh(hessian).eigenvectors[:, 0]
         beside = theta + np.outer([0.01, -0.01], flattest * np.sign(flattest[abs(flattest).argmax()])) * reach
-        if (lower := surface.costs(beside) < cost - 1e-12 * abs(cost)).any():
+        falls = cost - surface.costs(beside)
+        if (lower := falls > 1e-12 * abs(cost) + 1e-6 * abs(falls).max()).any():
             message = (
                 f"At {here} the slope is 0, but the cost falls away to one side: a saddle or a hilltop, not a minimum."
             )

@@ -6,8 +6,9 @@ from gdtui.analysis import causes, fixes
 from gdtui.analysis.causes import STRETCHED, Cause
 from gdtui.analysis.fixes import Fix
 from gdtui.analysis.forecast import Forecast, best_alpha, forecast
-from gdtui.analysis.reference import best, gap
+from gdtui.analysis.reference import best
 from gdtui.engine.descent import Descent
+from gdtui.engine.optimizers import OPTIMIZERS
 from gdtui.engine.regression import Regression
 from gdtui.engine.status import alpha_limit
 from gdtui.engine.surface import Surface
@@ -25,10 +26,13 @@ class Diagnosis:
 
 
 def diagnose(descent: Descent) -> Diagnosis:
-    problem, outlook = descent.problem, forecast(descent)
+    problem = descent.problem
     found: list[Cause] = []
     offers: list[Fix | None] = []
     table = problem if isinstance(problem, Regression) else None
+    if table and table.custom and (wrong := _about_code(descent)):
+        return Diagnosis(None, None, None, Forecast(None, False, "wrong-code", descent.theta), [wrong], [])
+    outlook = forecast(descent)
     if table and table.classes and best(table).separable:
         outlook = Forecast(None, False, "separable", outlook.theta)
         message = (
@@ -36,7 +40,7 @@ def diagnose(descent: Descent) -> Diagnosis:
             "optimum to reach. A penalty on the weights gives it one."
         )
         found.append(Cause("separable", (), message))
-    elif not outlook.healthy:
+    elif not outlook.healthy and outlook.ending != "bottomless":
         alphas = fixes.other_alphas(descent, outlook)
         found += _about_alpha(descent, outlook, alphas)
         offers += alphas[:1] if found or outlook.ending != "stalled" else []
@@ -61,10 +65,12 @@ def diagnose(descent: Descent) -> Diagnosis:
 
 
 def _helps(fix: Fix, outlook: Forecast) -> bool:
-    if fix.forecast.ending == "diverging" or (
+    if fix.forecast.ending in ("diverging", "bottomless") or (
         fix.forecast.ending in ("slow", "rounding") and outlook.ending != "diverging"
     ):
         return False
+    if fix.forecast.ending == outlook.ending == "stalled":
+        return fix.forecast.level < outlook.level - 1e-3 * abs(outlook.level)
     if outlook.healthy or outlook.ending != "converged" or outlook.steps is None:
         return True
     return fix.forecast.steps is not None and fix.forecast.steps < 0.8 * outlook.steps
@@ -75,6 +81,16 @@ def _valley_matters(table: Regression, outlook: Forecast, alphas: list[Fix]) -> 
     if any(fix.forecast.healthy for fix in alphas):
         return False
     return (table.curvature.condition or 1) >= (STRETCHED if outlook.ending == "stalled" else STRETCHED / 10)
+
+
+def _about_code(descent: Descent) -> Cause | None:
+    """With a wrong gradient, nothing that the curvature says holds."""
+    segment = descent.segment
+    if segment.fault and descent.state.status == "exploded":
+        return Cause("wrong-code", (), f"Your code failed: {segment.fault}")
+    if segment.disagreements(descent.state.step).any() or segment.disagreements(segment.start).any():
+        return Cause("wrong-code", (), "Your gradient differs from the true one. 'gdtui check' names the mistake.")
+    return None
 
 
 def _about_alpha(descent: Descent, outlook: Forecast, alphas: list[Fix]) -> list[Cause]:
@@ -108,8 +124,8 @@ def _about_alpha(descent: Descent, outlook: Forecast, alphas: list[Fix]) -> list
 
 def _about_jitter(descent: Descent, outlook: Forecast) -> list[Cause]:
     problem, size = descent.problem, descent.segment.schedule.size
-    cost = float(problem.survey(outlook.theta[None])[0, 2 * problem.size])
-    above = gap(problem, outlook.theta, cost)
+    cost, lowest = float(problem.survey(outlook.theta[None])[0, 2 * problem.size]), best(problem).cost
+    above = None if lowest is None else max(cost - lowest, 0.0)
     where = "around the bottom" + (f", about {figure(above, 2)} above the lowest cost" if above else "")
     if (outlook.theta == descent.segment.origin.theta[0]).all():
         message = f"Alpha {figure(descent.settings.alpha)} is so small that each step is lost in rounding."
@@ -120,6 +136,9 @@ def _about_jitter(descent: Descent, outlook: Forecast) -> list[Cause]:
             f"jitters {where}. Larger batches or a smaller alpha make the jitter smaller."
         )
         return [Cause("batch-noise", (), message)]
-    if descent.settings.cost == "mae" and (above is None or above < 0.01 * cost):
-        return []  # the slope of mae does not fade near the bottom, so this is how it always ends
+    # The steps of mae and of adaptive optimizers do not fade near the bottom, so a little bouncing is how they end.
+    if isinstance(problem, Regression) and (problem.cost == "mae" or OPTIMIZERS[descent.settings.optimizer].adaptive):
+        little = 0.05 * problem.data.spread if problem.cost == "mae" else 0.01 * cost
+        if above is None or above < little:
+            return []
     return [Cause("alpha-too-large", (), f"With alpha {figure(descent.settings.alpha)} the steps bounce {where}.")]

@@ -22,8 +22,9 @@ TRIAL_VISITS = 200_000_000  # table cells that a trial may visit: about half a s
 class Forecast:
     steps: int | None  # to convergence, from here
     exact: bool
-    ending: str  # converged, slow, stalled, rounding or diverging
+    ending: str  # converged, slow, stalled, rounding, diverging, bottomless, separable or wrong-code
     theta: Floats  # where it ends, or where the trial left off
+    level: float = math.nan  # the usual cost of a stalled run
 
     @property
     def healthy(self) -> bool:
@@ -65,7 +66,8 @@ def _worked_out(problem: Regression, theta: Floats, alpha: float, stalled: bool)
         # Logarithms, since the factor can be within rounding of 1 and the distance near overflow.
         pace = alpha * curvature.values
         shrink = np.maximum(np.log1p(np.where(pace < 1, -pace, pace - 2)), -700)
-        start = np.log(abs(left)) + np.log(curvature.values / BEND[problem.cost]) / 2 - math.log(problem.data.spread)
+        lengths = np.sqrt(curvature.values / BEND[problem.cost]) / problem.data.spread
+        start = np.log(abs(left)) + np.log(lengths)
 
         def near(steps: float) -> bool:
             return bool(np.logaddexp.reduce(2 * (start + steps * shrink)) <= 2 * math.log(TOLERANCE))
@@ -76,20 +78,34 @@ def _worked_out(problem: Regression, theta: Floats, alpha: float, stalled: bool)
         unit = 1 << max(power - 50, 0)
         steps = max(unit * bisect_left(range(1 << min(power, 50)), True, key=lambda k: near(float(k * unit))), 1)
 
-        # Rounding wins when the last moves are smaller than the gaps between floats at the optimum.
+        # A move of less than half the gap between floats is lost. So along each direction, there is
+        # a distance that can never be closed. Here it is measured in tolerances.
         slowest = int(np.argmax(start + float(steps - 1) * shrink))
-        last_move = pace[slowest] * abs(left[slowest]) * np.exp(float(steps - 1) * shrink[slowest])
-        grain = abs(curvature.directions[slowest]) @ np.spacing(abs(optimum))
-        blur = np.spacing(abs(optimum)) @ problem.norms / problem.data.spread
-    if stalled or last_move < 0.6 * grain or blur > TOLERANCE:
+        grain = abs(curvature.directions) @ np.spacing(abs(optimum)) / 2
+        dead = grain / np.minimum(pace, 2 - pace) * lengths / TOLERANCE
+        slow, rest = dead[slowest], np.hypot.reduce(np.delete(dead, slowest), initial=0.0)
+        error = (slow**2 / 4 + rest + slow * min(10 * pace[slowest], 1)) / -shrink[slowest]  # in steps, roughly
+    if stalled or np.hypot(slow, rest) > 0.9:
         return Forecast(steps, False, "rounding", optimum)
-    return Forecast(steps, True, "converged", optimum)
+    return Forecast(steps, bool(error < 0.005 * (steps if steps > 200 else 1)), "converged", optimum)
+
+
+def _ended(descent: Descent) -> Forecast:
+    state, segment = descent.state, descent.segment
+    if state.status == "stalled":
+        recent = segment.marks.between((segment.start + state.step) // 2, state.step).theta[-64:]
+        return Forecast(None, False, "stalled", descent.theta, float(np.median(segment.problem.costs(recent))))
+    if not isinstance(descent.problem, Regression):
+        costs = segment.marks.between(0, state.step).cost
+        if len(costs) > 1 and (np.diff(costs) < 0).all():  # it never overshot, so alpha is not to blame
+            return Forecast(None, False, "bottomless", descent.theta)
+    return Forecast(None, False, "diverging", descent.theta)
 
 
 def _tried(descent: Descent) -> Forecast:
     """Run a copy for a while. If it is still going then, extend the rate at which it closes in."""
     if descent.state.status in ("stalled", "diverging", "exploded"):
-        return Forecast(None, False, "stalled" if descent.state.status == "stalled" else "diverging", descent.theta)
+        return _ended(descent)
     trial, problem, schedule = descent.scratch(), descent.problem, descent.segment.schedule
     trial.enter(trial.run.edited(trial.settings), instead=True)  # so that the real run's checkpoints stay as they are
     visits = schedule.size * problem.size or problem.step_rows.size or 1
@@ -101,7 +117,7 @@ def _tried(descent: Descent) -> Forecast:
         if state.status == "converged":
             return Forecast(state.step - descent.state.step, False, "converged", trial.theta)
         if state.status != "descending":
-            return Forecast(None, False, "stalled" if state.status == "stalled" else "diverging", trial.theta)
+            return _ended(trial)
         if isinstance(problem, Regression) and not schedule.size and problem.cost != "mae":
             gradient = problem.survey(trial.theta[None])[:, problem.size : 2 * problem.size]
             shortfalls.append(float(problem.shortfall(trial.theta[None], gradient)[0]))

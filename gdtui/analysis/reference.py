@@ -92,6 +92,8 @@ def _fit(problem: Regression) -> Best:
             return Best(note=f"scikit-learn's {name} cannot fit numbers of this size.")
         w = np.ravel(model.coef_) * unit
         theta = np.append(w, np.ravel(model.intercept_)[0] * unit - w @ centre)[: problem.size]
+    if problem.classes and problem.bias and not w.any():  # saga stops once the weights rest, before b does
+        theta[-1] = np.log(y.mean() / (1 - y.mean()))
     if problem.classes and not (l1 or l2) and _separable(posed, theta):
         note = "There is no finite optimum: the classes can be separated, so larger weights always cost less."
         return Best(model=name, note=note, separable=True)
@@ -132,7 +134,7 @@ def _model(problem: Regression) -> tuple[Any, str]:
         solver |= {"tol": 1e-10 if l1 else 1e-13, "random_state": 0}
     elif problem.cost == "mae" and l2:
         kind, same = svm.SVR, {"C": 1 / (2 * rows * l2), "epsilon": 0.0}
-        solver = {"kernel": "linear", "tol": 1e-7, "max_iter": 10 * passes}
+        solver = {"kernel": "linear", "tol": 1e-7, "max_iter": min(10 * passes, 2_000_000)}
     elif problem.cost == "mae":
         kind, same = linear_model.QuantileRegressor, {"alpha": l1 / 2}
         solver |= {"solver": "highs-ipm"}

@@ -16,7 +16,7 @@ from gdtui.engine.descent import Descent
 from gdtui.engine.optimizers import OPTIMIZERS
 from gdtui.engine.run import Run
 from gdtui.engine.settings import SETTINGS, START, Settings, choice, whole
-from gdtui.engine.status import alpha_limit
+from gdtui.engine.status import alpha_limit, is_safe, jitters
 from gdtui.errors import InputError
 from gdtui.figures import figure
 
@@ -86,6 +86,17 @@ def _usual(descent: Descent, name: str) -> list[Any]:
     return list(np.linspace(-1, 1, 5) * max(abs(descent.run.home[1]).max(), 1.0) + 0.0)
 
 
+def _verdict(trial: Descent) -> str:
+    state, segment = trial.state, trial.segment
+    if state.status == "converged":
+        return "converged"
+    too_large = state.alpha > (alpha_limit(segment) or np.inf) or state.cost > trial.run.cost_at(0)
+    if state.status in ("diverging", "exploded") or (too_large and not is_safe(segment)):
+        return "exploded"
+    noisy = segment.schedule.size and jitters(segment, state.step)
+    return "stalled" if state.status == "stalled" or noisy else "too slow"
+
+
 @command("Runs", "sweep [SETTING] [A B C...] [steps N]", [*SWEEPS, "steps", *OPTIMIZERS])
 def sweep(work: Work, text: str) -> Reply:
     """Run several values of alpha, optimizer, batch-size or start-w from the start, 400 steps each."""
@@ -109,12 +120,10 @@ def sweep(work: Work, text: str) -> Reply:
     for number, (value, trial) in enumerate(zip(values, trials, strict=True), len(descent.runs) + 1):
         trial.step(steps)
         state = trial.insist()
-        too_large = state.alpha > (alpha_limit(trial.segment) or np.inf) and state.status != "converged"
-        verdicts = {"converged": "converged", "stalled": "stalled", "diverging": "exploded", "exploded": "exploded"}
         label = ", ".join(map(figure, value)) if name == "start_w" else _setting(name, value).partition(" ")[2]
         rows.append(state_data(trial, work.best, work.origin.rows_dropped) | {"run": number, "value": label})
         rows[-1]["gap"] = gap(trial.problem, trial.theta, state.cost)
-        rows[-1]["verdict"] = "exploded" if too_large else verdicts.get(state.status, "too slow")
+        rows[-1]["verdict"] = _verdict(trial)
     descent.runs += [trial.run for trial in trials]
     offers = tuple((f"run {row['run']}", f"switch {row['run']}") for row in rows)
     return Reply("sweep", {"setting": option, "steps": steps, "runs": rows}, offers=offers)

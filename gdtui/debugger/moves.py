@@ -10,6 +10,7 @@ from gdtui.engine.settings import MAX_STEP, whole
 from gdtui.errors import InputError
 from gdtui.figures import counted
 
+INTERPRETED = 1_000_000  # steps of a formula or a user's code, which take as long as a billion compiled ones
 NO_OPTIMUM = 100_000  # steps after which `continue` gives up, when it is known that it cannot converge
 
 
@@ -86,7 +87,8 @@ def proceed(work: Work, most: str) -> Reply:
     """Run at full speed to a breakpoint, or until it converges, stalls or diverges."""
     descent = work.descent
     endless = not most and descent.settings.cost == "logistic" and best(descent.problem).separable
-    limit = whole("the most steps", most or (NO_OPTIMUM if endless and not work.breakpoints else GIVE_UP))
+    usual = INTERPRETED if descent.problem.custom else GIVE_UP
+    limit = whole("the most steps", most or (NO_OPTIMUM if endless and not work.breakpoints else usual))
     before = descent.state.step
     if descent.proceed(limit, work.breakpoints.values()).step == before and descent.stop.reason in (
         "converged",

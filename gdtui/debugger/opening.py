@@ -107,12 +107,13 @@ def _still_suits(run: Run, preset: Mapping[str, object]) -> bool:
     """Whether an example's own alpha is sound for the setup as the user has changed it."""
     segment = run.segments[0]
     problem, settings, theta = segment.problem, segment.settings, segment.origin.theta[0]
-    if isinstance(problem, Surface):
-        return settings.optimizer == "gd" and bool(settings.alpha * abs(problem.hessian(theta)).max() < 1.5)
-    assert isinstance(problem, Regression)
     factor = widening(settings.rule) if settings.optimizer == "gd" or not settings.batch_size else None
+    if isinstance(problem, Surface):
+        return bool(factor and settings.alpha * abs(problem.hessian(theta)).max() < 1.5 * min(factor, 1))
+    assert isinstance(problem, Regression)
     same_bowl = problem.squared and settings.scale == preset.get("scale", False)
-    return bool(same_bowl and factor and settings.alpha * steepest(problem, settings) < 1.9 * factor)
+    most = 1.0 if settings.batch_size else 1.9  # near the limit, batch noise is blown up many times
+    return bool(same_bowl and factor and settings.alpha * steepest(problem, settings) < most * factor)
 
 
 def without_column(run: Run, origin: Origin, column: int) -> tuple[Run, Origin]:

@@ -2,9 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from gdtui.analysis.reference import Best
 from gdtui.debugger.command import Reply
 from gdtui.debugger.work import Work
@@ -54,16 +51,5 @@ def state_data(descent: Descent, best: Best | None, rows_dropped: int) -> dict[s
         if schedule := segment.schedule if segment.schedule.size else None:
             data["batch"] = {"number": schedule.batch_at(state.step) + 1, "of": schedule.per_epoch, **used}
         if problem.custom:
-            data["code"] = {**used, "agrees": not disagreements(descent).any()}
+            data["code"] = {**used, "agrees": not segment.disagreements(state.step).any()}
     return data
-
-
-def disagreements(descent: Descent) -> NDArray[np.bool_]:
-    """For each parameter, whether the user's gradient differs from the true one on the same rows."""
-    segment, step, problem = descent.segment, descent.state.step, descent.problem
-    if not (isinstance(problem, Regression) and problem.custom):
-        return np.zeros(problem.size, dtype=bool)
-    used, true = segment.window(step, step).gradient[0], segment.measured(step)
-    with np.errstate(all="ignore"):
-        rounding = 1e-9 * problem.norms * (abs(descent.theta) @ problem.norms + problem.data.spread)
-        return np.asarray(abs(used - true) > 1e-6 * abs(true) + rounding)

@@ -27,6 +27,7 @@ class Loops(NamedTuple):
 
 
 INTERPRETED = Loops(loop.descend, loop.survey)
+_interpreted = 0  # cells so far
 
 
 def no_pulse() -> None:
@@ -35,8 +36,11 @@ def no_pulse() -> None:
 
 def loops(cells: int, pulse: Pulse = no_pulse) -> Loops:
     """The quicker way to visit this many cells, counting the time that numba takes to load."""
-    if cells < WORTH_COMPILING and not (_job.cache_info().currsize and _job().done()):
-        return INTERPRETED
+    global _interpreted
+    if not (_job.cache_info().currsize and _job().done()):
+        _interpreted += cells * (cells > WORTH_COMPILING // 20)  # many middling calls add up, and single steps do not
+        if _interpreted < 3 * WORTH_COMPILING and cells < WORTH_COMPILING:
+            return INTERPRETED
     while not _job().done():
         pulse()
         wait([_job()], timeout=0.02)

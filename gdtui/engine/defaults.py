@@ -61,13 +61,27 @@ def default_alpha(problem: Problem, settings: Settings, theta: Floats) -> float:
         journey = max(float(abs(theta).max()), 1.0)
         alpha = _cautious(problem, theta, journey)
     if optimizer.adaptive:  # these move each parameter by about alpha, whatever the gradient
-        return round_down(journey / (2 if settings.optimizer == "adagrad" else 100))
+        bounces = settings.optimizer == "rmsprop" and not settings.batch_size  # by about alpha, at the bottom
+        return round_down(journey / (2 if settings.optimizer == "adagrad" else 1000 if bounces else 100))
+    # Momentum adds up ten steps. Only a bowl that is descended on all its rows is sure to take that.
     coasting = "momentum" in optimizer.settings and (settings.batch_size or not BEND[settings.cost] or problem.custom)
     return round_down(alpha * (1 - settings.momentum) if coasting else alpha)
 
 
 def _cautious(surface: Surface, theta: Floats, journey: float) -> float:
-    """A tenth of what the slope and the curvature at the start would allow, since both change on the way."""
-    slope = abs(surface.gradients(theta[None])).max() / journey
-    bend = abs(surface.hessian(theta)).sum(axis=1).max() if surface.size <= 100 else 0.0
-    return 0.1 / (float(np.fmax(slope, bend)) or 1.0)
+    """Half the shortest of a few line searches, since a surface can be flat at the start and steep further on."""
+    found: list[float] = []
+    with np.errstate(all="ignore"):
+        for _ in range(20):
+            gradient, cost = surface.gradients(theta[None])[0], surface.costs(theta[None])[0]
+            alphas = journey / abs(gradient).max() * 2.0 ** np.arange(-30, 40)
+            falls = cost - surface.costs(theta - np.outer(alphas, gradient))
+            # On a parabola, a step earns half of what the slope promises exactly when it lands on the bottom.
+            longest = int((falls >= 0.499 * alphas * (gradient @ gradient) - 1e-14 * abs(cost)).argmin()) - 1
+            if longest < 0 or (found and falls[longest] < 1e-9 * abs(cost)):
+                break
+            found.append(alphas[longest])
+            theta = theta - alphas[longest] * gradient
+        # At a crease the searches shrink without end. Without a bottom, or at it, they find nothing.
+        blind = 0.1 * journey / (float(abs(gradient).max()) or 10 * journey)
+    return max(min(found), found[0] / 1000) / 2 if found else blind

@@ -150,9 +150,9 @@ class Descent:
             observer(state)
         return state
 
-    def _follow(self, places: Iterator[Reached]) -> State:
+    def _follow(self, places: Iterator[Reached], start: int | None = None) -> State:
         """Move along, telling the observers of each place, and stay at the last one even when interrupted."""
-        place = Reached(self.run.position)
+        place = Reached(self.run.position if start is None else start)
         try:
             for count, following in enumerate(places):
                 if count and self._observers and self.due():
@@ -174,7 +174,7 @@ class Descent:
         if step <= last.reached:
             return self._arrive(Reached(step))
         chunks = self.run.chunks(last.reached + 1, step, self.pulse)
-        return self._follow(Reached(trace.last) for _, trace in chunks)
+        return self._follow((Reached(trace.last) for _, trace in chunks), start=last.reached)
 
     def step(self, count: int = 1) -> State:
         return self.goto(min(self.run.position + whole("the number of steps", count), MAX_STEP))

@@ -224,12 +224,19 @@ class Regression(Problem):
             return np.asarray(np.sqrt(np.einsum("ij,ij->j", pull, pull)) / (TOLERANCE / 10))
 
     def settled(self, thetas: Floats, gradients: Floats, start: Floats) -> NDArray[np.bool_]:
-        shortfall = self.shortfall(thetas, gradients)
-        near = shortfall <= 1
+        near = self.shortfall(thetas, gradients) <= 1
         if self.classes and not (self.model.l1 or self.model.l2) and near.any():
-            # Where the classes can be separated the slope fades too, but the cost fades with it.
-            near[near] = shortfall[near] * TOLERANCE < 1e-3 * self.costs(thetas[near])
+            near &= self._bends_every_way(thetas[near.argmax()])
         return near
+
+    def _bends_every_way(self, theta: Floats) -> bool:
+        """Where classes can be separated the slope fades too, but the curvature fades with it."""
+        design = self.rows[:, :-1]
+        with np.errstate(all="ignore"):
+            doubt = np.exp(-abs(design @ theta))
+            weighted = design @ self._whitening[: len(self.root)].T * (np.sqrt(doubt) / (1 + doubt))[:, None]
+        bends = np.linalg.eigvalsh(weighted.T @ weighted / len(design))
+        return bool((bends > 1e-7).sum() >= self.size - len(self.flat))
 
 
 def _norms(matrix: Floats) -> Floats:

@@ -4,6 +4,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdtui.engine.batches import Schedule
 from gdtui.engine.compiler import CHUNK_VISITS, INTERPRETED, Pulse, loops, no_pulse
@@ -88,15 +89,17 @@ class Segment:
         """The same steps, with the true cost and gradient in place of a batch's or of the user's code."""
         return trace if self.exact else Trace(trace.steps, self.problem.survey(trace.theta, pulse), trace.size)
 
-    def measured(self, step: int) -> Floats:
-        """The true gradient on the rows that this step uses, whatever the user's code makes of them."""
-        theta, size = self.window(step, step).theta, self.problem.size
-        if not self.schedule.size:
-            return self.problem.survey(theta)[0, size : 2 * size]
-        log, rows = np.hstack([theta, np.zeros((1, size + 2))]), self._rows(step, step)
+    def disagreements(self, step: int) -> NDArray[np.bool_]:
+        """For each parameter, whether a user's own gradient differs from the true one on the same rows."""
+        problem, here = self.problem, self.window(step, step)
+        if not (isinstance(problem, Regression) and problem.custom):
+            return np.zeros(problem.size, dtype=bool)
+        true = self.on_all_rows(here)
         with np.errstate(all="ignore"):
-            survey(log, rows, len(rows), self.problem.model)
-        return log[0, size : 2 * size]
+            if self.schedule.size:
+                survey(true.log, rows := self._rows(step, step), len(rows), problem.model)
+            rounding = 1e-9 * problem.norms * (abs(here.theta[0]) @ problem.norms + problem.data.spread)
+            return np.asarray(abs(here.gradient[0] - true.gradient[0]) > 1e-6 * abs(true.gradient[0]) + rounding)
 
     def _rows(self, first: int, last: int) -> Floats:
         if not self.schedule.size:

@@ -101,7 +101,12 @@ def _frozen(segment: Segment, trace: Trace) -> NDArray[np.bool_]:
 def _has_stalled(segment: Segment, step: int) -> bool:
     settings, schedule = segment.settings, segment.schedule
     patience = max(256, min(8 * schedule.per_epoch, 20_000), 20 / (1 - max(settings.momentum, settings.beta1)))
-    if step - segment.start < patience:
+    return step - segment.start >= patience and jitters(segment, step)
+
+
+def jitters(segment: Segment, step: int) -> bool:
+    """Whether it was getting nowhere at the last review, even if it is too early to call that a stall."""
+    if step - segment.start < 64:
         return False
     review = int(REVIEWS[REVIEWS.searchsorted(step - segment.start, "right") - 1])
     if review not in segment.verdicts:

@@ -63,13 +63,25 @@ class Surface(Problem):
         return np.asarray(rough / 2 + rough.T / 2)
 
     def settled(self, thetas: Floats, gradients: Floats, start: Floats) -> NDArray[np.bool_]:
-        """Whether the slope turns round within a tiny distance downhill."""
+        """Whether the slope turns round within a tiny distance downhill, and the curvature agrees."""
         with np.errstate(all="ignore"):
             steepest = abs(gradients).max(axis=1, keepdims=True)
             downhill = -gradients / steepest
             reach = TOLERANCE / 10 * np.maximum(abs(thetas).max(axis=1, keepdims=True), min(abs(start).max(), 1.0))
             beyond = self.gradients(np.where(steepest > 0, thetas + reach * downhill, thetas))
-            return np.asarray((steepest[:, 0] == 0) | ((beyond * downhill).sum(axis=1) >= 0))
+            near = np.asarray((steepest[:, 0] == 0) | ((beyond * downhill).sum(axis=1) >= 0))
+            for k in np.flatnonzero(near):
+                near[k] = self._rests_every_way(thetas[k], gradients[k], 1000 * reach[k, 0])
+                if near[k]:  # a search wants only the first, and looks at each on its own before it stops
+                    break
+        return near
+
+    def _rests_every_way(self, theta: Floats, gradient: Floats, reach: float) -> bool:
+        """The slope also turns round across a crease or a narrow valley, along which there may be far to go."""
+        if not gradient.any() or self.size > 200 or not np.isfinite(hessian := self.hessian(theta)).all():
+            return True
+        bends, directions = np.linalg.eigh(hessian)
+        return bool((abs(gradient @ directions) <= abs(bends) * reach + 1e-4 * abs(gradient).max()).all())
 
 
 class Formula(Surface):

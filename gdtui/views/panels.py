@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdtui.debugger.reports import disagreements
 from gdtui.debugger.stops import written
 from gdtui.engine.optimizers import OPTIMIZERS, Floats
 from gdtui.engine.state import direction
@@ -44,7 +43,7 @@ def _columns(scene: Scene) -> list[_Column]:
         columns.append(_numbers("original", problem.to_original(scene.theta), Ink.TEXT, 4, 6))
     columns.append(_numbers("gradient", None if scene.hidden else scene.slopes, Ink.TEXT, 1, 5))
     if not (scene.segment.exact or scene.hidden):
-        used, wrong = scene.ahead.gradient[0], disagreements(scene.descent)
+        used, wrong = scene.ahead.gradient[0], scene.segment.disagreements(scene.step)
 
         def cell(j: int, width: int) -> Span:
             return (

@@ -131,6 +131,8 @@ def _outlook(data: Data) -> str:
         "diverging": "It will not converge.",
         "stalled": "It will end up jittering near the bottom, without converging.",
         "separable": "It cannot converge.",
+        "wrong-code": "There is no forecast for a gradient that is not the true one.",
+        "bottomless": "It will not converge, at any alpha: the cost falls until it overflows or leaves its domain.",
         "slow": "It is still far from converging after a trial run, and there is no forecast for this setup.",
     }[data["ending"]]
 
@@ -148,7 +150,7 @@ def _why(data: Data, work: Work, width: int) -> list[str]:
     told = [*wrapped(_outlook(data), width), *wrapped(" ".join(facts), width), ""]
     for cause in data["causes"]:
         told += wrapped(f"{cause['message']} [{cause['id']}]", width, "- ", "  ")
-    if not data["causes"]:
+    if not data["causes"] and data["ending"] != "bottomless":
         told.append(
             "Nothing is wrong with it." if data["ending"] in ("converged", "stalled") else "No one cause stands out."
         )

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from gdtui.debugger.reports import disagreements
 from gdtui.engine.optimizers import OPTIMIZERS
 from gdtui.engine.segment import Segment
 from gdtui.engine.surface import Formula
@@ -62,7 +61,7 @@ def sentence(scene: Scene) -> str:
             if scene.segment.fault
             else "Exploded: the next step would overflow. Lower alpha, then reset."
         )
-    if wrong := [symbol(scene.problem, j) for j in np.flatnonzero(disagreements(scene.descent)).tolist()]:
+    if wrong := [symbol(scene.problem, j) for j in np.flatnonzero(scene.segment.disagreements(scene.step)).tolist()]:
         return f"Your gradient differs from the true one for {listed(wrong)}. 'gdtui check' says why."
     if status == "diverging":
         return f"Diverging: {times or 'alpha is too large'}, so the cost keeps growing."

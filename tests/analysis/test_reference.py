@@ -73,3 +73,7 @@ def test_cancer_is_separable_only_on_all_its_features(script):
     whole = Debugger("cancer", features=[str(k) for k in range(1, 31)])
     assert "no finite optimum" in script(whole, "state")["no_best"]
     assert [cause["id"] for cause in script(whole, "why")["causes"]] == ["separable"]
+
+
+def test_a_lasso_that_zeroes_every_weight_leaves_the_odds(script):
+    assert script("cancer", "state", l1=1)["best"]["b"] == pytest.approx(np.log(357 / 212))

@@ -104,3 +104,27 @@ def test_other_optimizers_do_not_get_plain_descents_limit(script):
     plain, adam, momentum = (script("rent4", "why", optimizer=name) for name in ("gd", "adam", "momentum"))
     assert (adam["alpha_limit"], adam["exact"], momentum["exact"]) == (None, False, False)
     assert momentum["alpha_limit"] == pytest.approx(1.9 * plain["alpha_limit"])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_forecast_near_rounding_is_right_or_not_called_exact(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(5, 3)) * [5, 1, 2]
+    descent = Descent(x, x.sum(axis=1) + rng.normal(size=5) + 10 ** rng.uniform(5, 8))
+    outlook, state = forecast(descent), descent.proceed(10**6)
+    assert not outlook.exact or (state.status, state.step) == ("converged", pytest.approx(outlook.steps, rel=0.01))
+
+
+@pytest.mark.parametrize(
+    ("source", "setup"),
+    [
+        (None, {"formula": "-w**2"}),
+        (None, {"formula": "log(w)"}),
+        (None, {"formula": "max(w, 0)"}),
+        ("line", {"cost": "mae"}),
+        ("rent4", {"optimizer": "rmsprop"}),
+    ],
+)
+def test_alpha_is_not_blamed_for_what_it_cannot_cure(script, source, setup):
+    why = script(source, "continue", "why", **setup)
+    assert (ids(why), why["fixes"]) == ([], [])

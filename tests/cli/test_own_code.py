@@ -61,3 +61,8 @@ def test_a_saved_file_runs_code_only_when_given_it_again(script, tmp_path):
     with pytest.raises(InputError, match="give --code again"):
         Debugger(saved)
     assert script(saved, "state", code=str(code)) == state
+
+
+def test_why_blames_the_code_and_not_alpha(script):
+    why = script("rent4", "why", code=str(EXAMPLES / "explodes.py"))
+    assert ([cause["id"] for cause in why["causes"]], why["fixes"]) == (["wrong-code"], [])

@@ -188,3 +188,8 @@ def test_completion():
     debugger = Debugger("rent")
     assert debugger.complete("sw") == ["sweep", "switch"]
     assert debugger.complete("break abs(gr") == ["break abs(grad_norm"]
+
+
+def test_a_sweep_never_calls_too_large_an_alpha_too_slow(script):
+    assert script("rent4", "sweep alpha 1e12", optimizer="adam")["runs"][0]["verdict"] == "exploded"
+    assert script("rent4", "sweep alpha 0.15 steps 2000", batch_size=1)["runs"][0]["verdict"] == "stalled"

@@ -101,3 +101,30 @@ def test_leaving_a_formulas_domain_stops_with_the_reason():
     state = descent.step(100)
     assert (state.status, state.w[0] > 0, state.mse) == ("exploded", True, None)
     assert "outside its domain" in descent.segment.fault
+
+
+@pytest.mark.parametrize("formula", ["w**2 + 5*abs(b)", "abs(w-3) + abs(b)", "1e10*(w-b)**2 + (w-5)**2"])
+def test_a_crease_or_a_narrow_valley_is_not_a_minimum(formula):
+    descent = Descent(formula=formula, alpha=1e-12 if "1e10" in formula else 0.02)
+    state = descent.proceed(300)
+    assert state.status != "converged" or state.cost < 1e-9
+
+
+@pytest.mark.parametrize("optimizer", ["gd", "momentum", "nesterov"])
+@pytest.mark.parametrize(
+    "formula", ["w**4 - 6*w**2 + 8.1*w", "(w-1)**4 + 0.01*w", "(w-1e6)**2", "abs(w-1) + (w-3)**2", "cosh(3*w) + b**2"]
+)
+def test_a_formulas_default_alpha_neither_diverges_nor_crawls(formula, optimizer):
+    assert Descent(formula=formula, optimizer=optimizer).proceed(10_000).status == "converged"
+
+
+def test_classes_that_only_touch_never_converge():
+    descent = Descent([1, 2, 3, 3, 4, 5], [0, 0, 0, 1, 1, 1], cost="logistic", scale=True, optimizer="adam")
+    assert descent.proceed(100_000).status != "converged"
+
+
+@pytest.mark.parametrize("alpha", [1e60, 1e100, 1e140])
+def test_a_long_step_goes_as_far_as_single_ones_before_an_overflow(alpha):
+    singly = Descent(X, Y, alpha=alpha)
+    assert Descent(X, Y, alpha=alpha).step(99) == [singly.step() for _ in range(5)][-1]
+    assert singly.state.step > 0
