@@ -1,5 +1,6 @@
 """The SETUP options, shared by every program that opens a SOURCE."""
 
+import os
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -60,8 +61,6 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 def speaks_utf8() -> bool:
     """Python takes the C locale for UTF-8, and says so only by turning on its UTF-8 mode unasked."""
-    import os
-
     if sys.stdout is None or "utf" not in (sys.stdout.encoding or "utf-8").lower():
         return False
     locale = os.environ.get("LC_ALL") or os.environ.get("LANG", "")

@@ -88,6 +88,7 @@ def _full_screen(plain: bool, setup: dict[str, Any]) -> int:
             console.note(f"To go on from here: gdtui lesson {walk.lesson.name} --page {walk.number}")
 
     app = _app(debugger, walk, plain, hang_up=keep)
+    sys.setswitchinterval(0.001)  # so that keys get their turn soon while numba or scikit-learn loads
     gc.freeze()
     gc.enable()
     try:

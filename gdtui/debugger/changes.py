@@ -1,13 +1,13 @@
-"""Commands that change a run, or open other data."""
+"""Commands that change a run."""
 
 import re
-from dataclasses import asdict
 from typing import Any
 
 from gdtui.analysis.forecast import best_alpha, sound_alpha
 from gdtui.debugger.command import Reply, command, unquoted
-from gdtui.debugger.opening import TABLE_OPTIONS, open_run, without_column
+from gdtui.debugger.opening import TABLE_OPTIONS
 from gdtui.debugger.reports import state_reply
+from gdtui.debugger.sources import OPTIONS, opened, reread
 from gdtui.debugger.work import Work
 from gdtui.engine.costs import COSTS
 from gdtui.engine.defaults import default_alpha, next_rung
@@ -16,9 +16,6 @@ from gdtui.engine.regression import Regression
 from gdtui.engine.settings import SETTINGS, START, number
 from gdtui.errors import InputError, unknown
 from gdtui.figures import figure
-from gdtui.tables.examples import EXAMPLES
-
-OPTIONS = [name.replace("_", "-") for name in (*SETTINGS, *START, *TABLE_OPTIONS, "formula")]
 
 
 def _change(work: Work, message: str = "", **changes: Any) -> Reply:
@@ -67,9 +64,9 @@ def set_(work: Work, text: str) -> Reply:
     if option in SETTINGS or option in START:
         return _change(work, **{option: value})
     if option == "formula":
-        return _opened(work, None, {"formula": value})
+        return opened(work, None, {"formula": value})
     if option in TABLE_OPTIONS:
-        return _reread(work, option, value)
+        return reread(work, option, value)
     name, value = re.split(r"\s*=\s*|\s+(?=\S+$)", text, maxsplit=1)  # a column's name can have spaces in it
     try:
         j = work.index(unquoted(name))
@@ -80,74 +77,27 @@ def set_(work: Work, text: str) -> Reply:
     return _change(work, w=theta[: problem.weights], b=problem.split(theta)[1])
 
 
-def _reread(work: Work, option: str, value: str) -> Reply:
-    source = work.origin.source
-    if source is None or source.name == "-":
-        raise InputError(f"{option} can be set only for a table that can be read again")
-    choices = asdict(source) | ({"features": None} if option == "target" else {}) | {option: value}
-    kept = vars(work.descent.settings) | {"alpha": None, "code": work.origin.code}
-    return _opened(work, choices.pop("name"), choices | kept)
-
-
-def _opened(work: Work, name: str | None, options: dict[str, Any]) -> Reply:
-    work.add(*open_run(name, options, work.loading))
-    return state_reply(work, " ".join(work.origin.notes))
-
-
-@command("Change", "open SOURCE [-y TARGET] [-x A,B]", list(EXAMPLES))
-def open_(work: Work, text: str) -> Reply:
-    """Open a built-in example, a table or a saved file, beside the runs that there are."""
-    import shlex
-
-    from gdtui.debugger import saving
-
-    try:
-        name, *words = shlex.split(text) if re.search(r"['\"]|\s-\w|\s--", text) else [text]
-    except ValueError as error:
-        raise InputError(f"cannot read what follows 'open': {error}") from None
-    if name == "-":
-        raise InputError("a pipe can be read only at the start, as in 'gdtui run -'")
-    if saving.is_saved(name):
-        saving.merge(work, saving.load(name, None, work.loading))
-        return state_reply(work, "Opened the saved runs, beside those that were here.")
-    short = {"-y": "target", "-x": "features"}
-    flags = {flag: short.get(flag, flag.removeprefix("--")) for flag in words[::2]}
-    for flag, option in flags.items():
-        if option not in OPTIONS or len(words) % 2:
-            raise (
-                unknown("option", flag, [*short, *(f"--{known}" for known in OPTIONS)])
-                if option not in OPTIONS
-                else InputError("each option of 'open' needs a value")
-            )
-    pairs = [(flags[flag].replace("-", "_"), value) for flag, value in zip(words[::2], words[1::2], strict=True)]
-    return _opened(work, name, dict(pairs) | {"missing": [value for option, value in pairs if option == "missing"]})
-
-
-@command("Change", "drop COLUMN", lambda work: work.descent.problem.features)
-def drop(work: Work, name: str) -> Reply:
-    """Start a new run without one of the features."""
-    column = work.index(unquoted(name))
-    if column == work.descent.problem.weights:
-        raise InputError("b is not a column; 'set bias off' removes it")
-    work.add(*without_column(work.descent.run, work.origin, column))
-    return state_reply(work, work.origin.notes[0])
+def _set_together(work: Work, words: list[str]) -> Reply:
+    descent, old = work.descent, work.descent.settings
+    if len(words) % 2:
+        raise InputError("setup takes names and values in pairs, as in 'setup optimizer adam alpha default'")
+    changes: dict[str, object] = {
+        name.replace("-", "_"): text for name, text in zip(words[::2], words[1::2], strict=True)
+    }
+    if changes.get("alpha") == "default":
+        new = old.changed(changes | {"alpha": old.alpha})
+        problem = descent.run.subject.problem(new)
+        changes["alpha"] = default_alpha(problem, new, problem.adopt(descent.theta, descent.problem))
+    rate = old.changed(changes).alpha
+    return _change(work, f"Alpha is now {figure(rate)}." * (rate != old.alpha), **changes)
 
 
 @command("Change", "setup [NAME VALUE]...")
 def setup(work: Work, text: str) -> Reply:
     """Show the optimizer, cost, batch size and penalties, as a menu on the screen; or change several at once."""
+    if text:
+        return _set_together(work, text.split())
     problem, settings = work.descent.problem, work.descent.settings
-    if words := text.split():
-        if len(words) % 2:
-            raise InputError("setup takes names and values in pairs, as in 'setup optimizer adam alpha default'")
-        changes = {name.replace("-", "_"): value for name, value in zip(words[::2], words[1::2], strict=True)}
-        if changes.get("alpha") == "default":
-            new = settings.changed(changes | {"alpha": settings.alpha})
-            changed = work.descent.run.subject.problem(new)
-            changes["alpha"] = repr(default_alpha(changed, new, changed.adopt(work.descent.theta, problem)))
-        new = settings.changed(changes)
-        note = f"Alpha is now {figure(new.alpha)}." * (new.alpha != settings.alpha)
-        return _change(work, note, **{name: getattr(new, name) for name in changes})
     rates = [0, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999]
     choices: dict[str, list[Any]] = {"optimizer": list(OPTIMIZERS)}
     if isinstance(problem, Regression):

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from gdtui.debugger import branches, changes, keeping, looks, moves, stops  # noqa: F401 (each adds its commands)
+from gdtui.debugger import branches, changes, keeping, looks, moves, sources, stops  # noqa: F401 (each adds its commands)
 from gdtui.debugger.command import COMMANDS, Command, Reply, command
 from gdtui.debugger.opening import open_run
 from gdtui.debugger.reports import state_reply
@@ -96,7 +96,7 @@ class Debugger:
         name = SHORT.get(name.lower(), name.lower())
         if name in self.commands:
             return self.commands[name]
-        if name.replace("_", "-") in (*changes.OPTIONS, "w"):
+        if name.replace("_", "-") in (*sources.OPTIONS, "w"):
             raise InputError(f"unknown command {quote(name)}; did you mean 'set {name}'?")
         raise unknown("command", name, self.commands)
 

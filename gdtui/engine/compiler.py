@@ -38,7 +38,9 @@ def loops(cells: int, pulse: Pulse = no_pulse) -> Loops:
     """The quicker way to visit this many cells, counting the time that numba takes to load."""
     global _interpreted
     if not (_job.cache_info().currsize and _job().done()):
-        _interpreted += cells * (cells > WORTH_COMPILING // 20)  # many middling calls add up, and single steps do not
+        if cells < WORTH_COMPILING // 20:  # such as a single step, which must never wait
+            return INTERPRETED
+        _interpreted += cells
         if _interpreted < 3 * WORTH_COMPILING and cells < WORTH_COMPILING:
             return INTERPRETED
     while not _job().done():

@@ -45,9 +45,9 @@ _PAINTS = {
     Ink.BAR: ("bold color(231) on color(24)", "bold color(231) on color(25)", "reverse"),
     Ink.NOTE: ("color(231) on color(238)", "color(16) on color(253)", "reverse"),
     Ink.ALARM: ("bold color(231) on color(124)", "bold color(231) on color(160)", "bold reverse red"),
-    Ink.CONTOUR: ("color(67)", "color(110)", "blue"),
+    Ink.CONTOUR: ("color(67)", "color(110)", "cyan"),
     Ink.SECOND: ("color(186)", "color(100)", "yellow"),
-    Ink.THIRD: ("color(80)", "color(30)", "blue"),
+    Ink.THIRD: ("color(80)", "color(30)", "green"),
 }
 THEMES = {"dark": "on color(234)", "light": "on color(231)", "terminal": "none"}
 

@@ -1,0 +1,70 @@
+"""Commands that start a run on other data, beside the runs that there are."""
+
+import re
+import shlex
+from dataclasses import asdict
+from typing import Any
+
+from gdtui.debugger.command import Reply, command, unquoted
+from gdtui.debugger.opening import TABLE_OPTIONS, open_run, without_column
+from gdtui.debugger.reports import state_reply
+from gdtui.debugger.work import Work
+from gdtui.engine.settings import SETTINGS, START
+from gdtui.errors import InputError, unknown
+from gdtui.tables.examples import EXAMPLES
+
+OPTIONS = [name.replace("_", "-") for name in (*SETTINGS, *START, *TABLE_OPTIONS, "formula")]
+"""Those that a command can give. `--code` is not among them, so that a lesson or a script cannot run code."""
+FLAGS = {"-y": "target", "-x": "features"} | {f"--{option}": option.replace("-", "_") for option in OPTIONS}
+
+
+def opened(work: Work, name: str | None, options: dict[str, Any]) -> Reply:
+    work.add(*open_run(name, options, work.loading))
+    return state_reply(work, " ".join(work.origin.notes))
+
+
+def reread(work: Work, option: str, value: str) -> Reply:
+    """The same table and settings, with one choice about the table changed."""
+    source = work.origin.source
+    if source is None or source.name == "-":
+        raise InputError(f"{option} can be set only for a table that can be read again")
+    choices = asdict(source) | ({"features": None} if option == "target" else {}) | {option: value}
+    kept = vars(work.descent.settings) | {"alpha": None, "code": work.origin.code}
+    return opened(work, choices.pop("name"), choices | kept)
+
+
+def _options(words: list[str]) -> dict[str, Any]:
+    for flag in words[::2]:
+        if flag not in FLAGS:
+            raise unknown("option", flag, FLAGS)
+    if len(words) % 2:
+        raise InputError("each option of 'open' needs a value")
+    pairs = [(FLAGS[flag], value) for flag, value in zip(words[::2], words[1::2], strict=True)]
+    return dict(pairs) | {"missing": [value for option, value in pairs if option == "missing"]}
+
+
+@command("Change", "open SOURCE [-y TARGET] [-x A,B]", list(EXAMPLES))
+def open_(work: Work, text: str) -> Reply:
+    """Open a built-in example, a table or a saved file, beside the runs that there are."""
+    from gdtui.debugger import saving
+
+    try:
+        name, *words = shlex.split(text) if re.search(r"['\"]|\s-\w|\s--", text) else [text]
+    except ValueError as error:
+        raise InputError(f"cannot read what follows 'open': {error}") from None
+    if name == "-":
+        raise InputError("a pipe can be read only at the start, as in 'gdtui run -'")
+    if saving.is_saved(name):
+        saving.merge(work, saving.load(name, None, work.loading))
+        return state_reply(work, "Opened the saved runs, beside those that were here.")
+    return opened(work, name, _options(words))
+
+
+@command("Change", "drop COLUMN", lambda work: work.descent.problem.features)
+def drop(work: Work, name: str) -> Reply:
+    """Start a new run without one of the features."""
+    column = work.index(unquoted(name))
+    if column == work.descent.problem.weights:
+        raise InputError("b is not a column; 'set bias off' removes it")
+    work.add(*without_column(work.descent.run, work.origin, column))
+    return state_reply(work, work.origin.notes[0])
