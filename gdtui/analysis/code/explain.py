@@ -117,7 +117,7 @@ def sums(track: Track, cost: str, formula: str = "", order: str = "") -> Floats:
     at = track.at[:, None]
     if order and track.after is not None:
         at = at + _newer(order, len(design)) * (track.after - track.at)[:, None]
-    error = errors(cost, at @ design, y)
+    error = errors(cost, at @ design - (formula == "no b") * at[..., -1:], y)
     if formula == "mean y":  # the n by n table, summed along y
         error = error + y - y.mean()
     elif formula == "mean prediction":  # the same table, summed the other way
@@ -126,7 +126,7 @@ def sums(track: Track, cost: str, formula: str = "", order: str = "") -> Floats:
 
 
 def explain(tracks: Sequence[Track], part: slice, costs: Sequence[str]) -> Account | None:
-    formulas = ("", "no x", "mean y", "mean prediction") if part == WEIGHTS else ("",)
+    formulas = ("", "no x", "mean y", "mean prediction", "no b") if part == WEIGHTS else ("", "no b")
     orders = ["", "b first", "one by one", "b first, one by one"] if part == WEIGHTS else ["", "w first"]
     ways = product(costs, formulas, orders if tracks[0].after is not None else [""])
     best = None

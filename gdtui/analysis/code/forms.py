@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from gdtui.analysis.code.functions import Function
+from gdtui.analysis.code.habits import column_names, dots_weights, names_bias
 from gdtui.engine.optimizers import Floats
 
 SHAPES = {"flat": (-1,), "column": (-1, 1), "row": (1, -1)}
@@ -26,6 +28,10 @@ class Form:
     """The only number of features that the code takes."""
     whole: bool = False
     """Whether the weights are passed as integers, as the file itself passes them."""
+    bias: bool = True
+    """False for the model W x, which has no b anywhere."""
+    columns: tuple[str, ...] = ()
+    """The names in a DataFrame."""
 
     @property
     def other_y(self) -> "Form":
@@ -33,15 +39,15 @@ class Form:
 
     def values(self, function: Function, x: Floats, y: Floats, at: Floats) -> dict[str, Any]:
         """Fresh arguments by role. `at` holds the weights and then the bias."""
-        values: dict[str, Any] = {"rows": len(y), "zero": 0, "tolerance": 1e-9, "b": float(at[-1])}
+        values: dict[str, Any] = {"rows": len(y), "batch": len(y), "zero": 0, "tolerance": 1e-9, "b": float(at[-1])}
         if function.takes("points"):
-            values["points"] = self._held(np.column_stack([x, y]))
+            values["points"] = self._held(np.column_stack([x, y]), True)
         if self.ones:
             x = np.insert(x, x.shape[1] * self.bias_last, 1.0, axis=1)
         values["columns"] = x.shape[1]
         values["X"] = self._held(x[:, 0] if self.x == "vector" else x.T if self.x == "transposed" else x, True)
         values["y"] = self._held(y.reshape(SHAPES[self.y]), True)
-        w = at[:-1] if function.takes("b") else at if self.bias_last else np.concatenate([at[-1:], at[:-1]])
+        w = at[:-1] if function.takes("b") or not self.bias else at if self.bias_last else np.roll(at, 1)
         w = w.astype(int) if self.whole else w
         values["w"] = w.item() if self.w == "number" else self._held(w.reshape(SHAPES[self.w]))
         return values
@@ -50,7 +56,8 @@ class Form:
         if self.container == "pandas" and data:
             import pandas as pd
 
-            return pd.Series(array) if array.ndim == 1 else pd.DataFrame(array)
+            names = self.columns[: array.shape[-1]] or None
+            return pd.Series(array) if array.ndim == 1 else pd.DataFrame(array, columns=names)
         if self.container == "lists":
             return array.tolist()
         return array.copy().view(np.matrix) if self.container == "np.matrix" else array.copy()
@@ -62,7 +69,7 @@ class Form:
         shapes = {"flat": "flat", "column": "as a column", "row": "as a row", "number": "as a number"}
         said = {
             "X": f"as {x.get(self.x, f'a matrix{width}{ones}')}",
-            "points": "as rows of (x, y)",
+            "points": f"as rows of ({', '.join(self.columns or 'xy')})",
             "y": shapes[self.y],
             "w": shapes[self.w] + " in whole numbers, as the file passes it" * self.whole,
             "zero": "= 0",
@@ -84,8 +91,22 @@ def forms(function: Function, width: int | None) -> list[Form]:
     if function.takes("w"):
         found += [replace(form, w="column") for form in found if form.x == "matrix"]
     found.append(Form("transposed", y="row", w="column", width=width))
-    if re.search(r"\.(values|iloc|to_numpy)\b", function.text):
-        found += [replace(base, container="pandas") for base in bases]
+    if find_spec("pandas"):
+        found += _frames(function, bases)
     if re.search(r"theta\.T|matrix|\bmat\(", function.text):
         found += [Form("matrix", True, False, "column", w, "np.matrix", width) for w in ("row", "column")]
+    if width == 1 and not names_bias(function) and not dots_weights(function):
+        bases.append(Form("vector", w="number", width=1, bias=False))
+        found += [bases[-1], bases[-1].other_y]
     return found + [replace(base, container="lists") for base in bases]
+
+
+def _frames(function: Function, bases: list[Form]) -> list[Form]:
+    names, target = column_names(function), function.takes("points")
+    if not names:
+        used = re.search(r"\.(values|i?loc|to_numpy|iterrows|itertuples)\b", function.text)
+        return [replace(base, container="pandas") for base in bases if used]
+    # Nothing says which name is the target, so each has its turn in the last place.
+    orders = [(*(name for name in names if name != last), last) for last in names[::-1]] if target else [names]
+    fitting = [base for base in bases if base.width == len(names) - target and not base.ones]
+    return [replace(base, container="pandas", columns=order) for order in orders for base in fitting]

@@ -4,10 +4,11 @@ import ast
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from gdtui.analysis.code import rewrite
 from gdtui.analysis.code.roles import assign, means
-from gdtui.analysis.code.source import Source, assignments, reads, top_level
+from gdtui.analysis.code.source import Source, assignments, binds, reads, top_level
 from gdtui.errors import InputError, quote, unknown
 
 FORMS = """The accepted forms are:
@@ -46,6 +47,11 @@ class Function:
     def takes(self, *roles: str) -> bool:
         return any(role in roles for role in self.roles.values())
 
+    @cached_property
+    def parts(self) -> list[ast.AST]:
+        """Every node of `text`."""
+        return list(ast.walk(ast.parse(self.text)))
+
     @property
     def signature(self) -> str:
         if self.constructor is None:
@@ -79,11 +85,18 @@ def find(source: Source) -> Cast:
     needs = {name: reads(node) for name, node in nodes.items()}
     texts = {name: ast.unparse(node) for name, node in nodes.items()}
     wanted = (source.chosen or "").partition(".")[0]
+    settings = {name for name, value in assignments(source.tree) if rewrite.is_setting(name, value)}
+    settings &= {name for statement in source.tree.body for name in binds(statement)}
     functions = []
     for name, node in nodes.items():
         uses = closure([name], needs)
         if function := _describe(node, uses - nodes.keys(), has_start, name == wanted):
-            functions.append(replace(function, uses=uses, text="\n".join(texts.get(used, "") for used in uses)))
+            seen = settings if function.takes("gradient") else settings & uses
+            roles = {used: role for used in sorted(seen) for role in ("zero", "batch") if means(used, role)}
+            text = "\n".join(text for used, text in texts.items() if used in uses)
+            functions.append(replace(function, roles={**roles, **function.roles}, uses=uses, text=text))
+            if function.kind == "cost" or function.takes("steps"):
+                rewrite.unround(function.node)
     chosen = next((function for function in functions if function.name == wanted), None)
     if wanted and wanted not in nodes:
         raise unknown("function", wanted, nodes)

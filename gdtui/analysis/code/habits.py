@@ -1,4 +1,4 @@
-"""What the parts of a file that are not run show about how it calls its functions."""
+"""What a file's text shows about how its functions are meant to be called."""
 
 import ast
 import re
@@ -9,6 +9,8 @@ from gdtui.analysis.code.source import Source, assignments
 
 COLUMN = re.compile(r", 1[)\]]|\[\[|newaxis|None\]")
 WHOLE = re.compile(r"array\([\[\]\d, -]+\)$|dtype=(np\.)?int|astype\((np\.)?int")
+NAMED = r"(?:\.i?loc\[\w+\]|\.loc|\.at)?(?:\[(?:\w+, )?'([^']+)'\]|\.(\w+)\b(?!\())"
+ATTRIBUTE = re.compile(r"T|shape|size|ndim|dtype|values|columns|index|i?loc|i?at")
 
 
 def _calls(source: Source, function: Function) -> list[ast.Call]:
@@ -48,6 +50,26 @@ def own_alpha(source: Source, loop: Function | None) -> float | None:
 def makes_column(source: Source, function: Function, role: str) -> bool:
     made = [value for name, value in assignments(source.tree) if means(name, role)]
     return any(COLUMN.search(ast.unparse(value)) for value in made + _given(source, function, role))
+
+
+def names_bias(function: Function) -> bool:
+    names = [part.id if isinstance(part, ast.Name) else getattr(part, "attr", "") for part in function.parts]
+    line = re.search(r"return [(\[](m, c|c, m)\b", function.text)  # elsewhere, c is as often a cost
+    return function.takes("b") or bool(line) or any(means(name, "b") for name in names)
+
+
+def dots_weights(function: Function) -> bool:
+    """`np.dot(X, w)` also runs on one number, but shows that w is meant as a vector."""
+    dots = [part for part in function.parts if isinstance(part, ast.Call) and ast.unparse(part.func).endswith("dot")]
+    return any(means(ast.unparse(side).removesuffix(".T").split(".")[-1], "w") for dot in dots for side in dot.args)
+
+
+def column_names(function: Function) -> tuple[str, ...]:
+    """The columns that it takes by name from a DataFrame, or from one of its rows, in the order of the text."""
+    tables = [name for name, role in function.roles.items() if role in ("points", "X")]
+    tables += re.findall(r"(\w+)\)? (?:in \w+\.iter(?:rows|tuples)|= \w+\.i?loc\[\w+\]$)", function.text, re.MULTILINE)
+    found = re.findall(rf"\b(?:{'|'.join(tables)}){NAMED}", function.text)
+    return tuple(dict.fromkeys(key or name for key, name in found if not ATTRIBUTE.fullmatch(name)))
 
 
 def passes_whole_weights(source: Source, function: Function) -> bool:

@@ -18,7 +18,8 @@ ADVICE = {
     "not-reset": "gradients pile up from step to step. Set the sums to zero at the start of each step",
     "integer": "whole numbers swallow the update. Use / and not //, and create arrays with floats",
 }
-ROUNDS = re.compile(r"//|\bint\b|\bint\d|array\([\[\]\d, -]+\)|full\(.*, \d+\)|\[0\] \*")
+UNUSED_BIAS = "b is left out of the prediction, so its value changes nothing. Predict with X @ w + b"
+ROUNDS = re.compile(r"//|floor|round|trunc|\bint\b|\bint\d|array\([\[\]\d, -]+\)|full\(.*, \d+\)|\[0\] \*")
 
 
 def scale_mistakes(scale: Scale, usual: Sequence[float]) -> dict[str, str]:
@@ -35,8 +36,9 @@ def scale_mistakes(scale: Scale, usual: Sequence[float]) -> dict[str, str]:
     return found
 
 
-def _whole(tracks: Sequence[Track], part: slice) -> bool:
-    choices = [[track.seen for track in tracks], [track.at for track in tracks if track.after is not None]]
+def _whole(tracks: Sequence[Track], part: slice, rounds: bool) -> bool:
+    """A clipped gradient is whole too, so whole steps count only in code that rounds."""
+    choices = [[track.seen for track in tracks if rounds], [track.at for track in tracks if track.after is not None]]
     return any(
         arrays and all(np.allclose(a[:, part], a[:, part].round(), rtol=0, atol=1e-9) for a in arrays)
         for arrays in choices
@@ -49,12 +51,14 @@ def part_mistakes(tracks: Sequence[Track], part: slice, account: Account | None,
         still = not any(track.seen[:, part].any() for track in tracks)
         if still and part == BIAS:
             return {"bias-not-updated": ADVICE["bias-not-updated"]}
-        if rounds if still else _whole(tracks, part):
+        if rounds if still else _whole(tracks, part, rounds):
             return {"integer": ADVICE["integer"]}
         name, formula = ("w", "error times x") if part == WEIGHTS else ("b", "error")
         wrong = "never moves" if still else "has the wrong gradient"
         return {"mismatch": f"{name} {wrong}. Its gradient is the mean of the {formula}, where error = prediction - y"}
     found = scale_mistakes(account.scale, (1, 2) if account.cost == "half-mse" else (1,))
+    if account.formula == "no b":
+        found["mismatch"] = UNUSED_BIAS
     shown = {
         "broadcast": account.formula.startswith("mean"),
         "missing-x": account.formula == "no x",
@@ -66,7 +70,7 @@ def part_mistakes(tracks: Sequence[Track], part: slice, account: Account | None,
 
 def mistakes(tracks: Sequence[Track], w: Account | None, b: Account | None, text: str) -> dict[str, str]:
     of_w, of_b = (part_mistakes(tracks, p, a, bool(ROUNDS.search(text))) for p, a in ((WEIGHTS, w), (BIAS, b)))
-    found = of_b | of_w
+    found = of_b | of_w if tracks[0].probe.bias else of_w
     if "broadcast" in found:  # the table's n extra terms are not a mistake of their own
         return {id: found[id] for id in ("broadcast", "sign", "not-simultaneous", "not-reset") if id in found}
     if "integer" in of_w:
@@ -84,8 +88,9 @@ def first_difference(tracks: Sequence[Track], cost: str) -> str:
             name = "db" if j == track.probe.width else f"dw[{j}]"
             w = ", ".join(f"{value:.4g}" for value in track.at[k, :-1])
             gives = f"it gives {name} =" if track.after is None else f"its step amounts to {name} ="
+            b = f" and b = {track.at[k, -1]:.4g}" * track.probe.bias
             return (
-                f" On {track.probe.rows} {track.probe.name}, at w = [{w}] and b = {track.at[k, -1]:.4g}, "
+                f" On {track.probe.rows} {track.probe.name}, at w = [{w}]{b}, "
                 f"{gives} {track.seen[k, j]:.6g}, where the true value is {truth[k, j]:.6g}."
             )
     return ""

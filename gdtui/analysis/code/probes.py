@@ -1,6 +1,6 @@
 """The small tables on which code is tried."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,8 @@ class Probe:
     x: Floats
     y: Floats
     name: str = "built-in rows"
+    bias: bool = True
+    """Without one, b is 0 and so is its gradient."""
 
     @property
     def rows(self) -> int:
@@ -30,12 +32,14 @@ class Probe:
     @cached_property
     def design(self) -> Floats:
         """The features and then a column of ones, to match parameters in the order w, b."""
-        return np.column_stack([self.x, np.ones(self.rows)])
+        return np.column_stack([self.x, np.full(self.rows, float(self.bias))])
 
     @cached_property
     def points(self) -> Floats:
         """Parameters to try, small enough that no sigmoid is clipped."""
-        return np.random.default_rng(self.rows).uniform(-0.8, 0.8, (4, self.width + 1)).round(2) + 0.005
+        points = np.random.default_rng(self.rows).uniform(-0.8, 0.8, (4, self.width + 1)).round(2) + 0.005
+        points[:, -1] *= self.bias
+        return points
 
 
 def built_in(rows: int, width: int, binary: bool) -> Probe:
@@ -53,9 +57,9 @@ def excerpt(data: Data) -> Probe:
     return Probe(rows[:, :-2][:, :SOURCE_COLUMNS], rows[:, -1], "rescaled rows of your table")
 
 
-def probes(width: int | None, binary: bool, own: Probe | None) -> list[Probe]:
+def probes(width: int | None, binary: bool, bias: bool, own: Probe | None) -> list[Probe]:
     """With `width`, for code that takes only that many features."""
     made = [built_in(rows, width or columns, binary) for rows, columns in SIZES]
     if own and own.width >= (width or 0):
         made.insert(0, Probe(own.x[:, :width], 1.0 * (own.y > own.y.mean()) if binary else own.y, own.name))
-    return made
+    return [replace(probe, bias=bias) for probe in made]

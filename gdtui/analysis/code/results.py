@@ -53,10 +53,13 @@ class Reading:
     b: Path | None
     """None when `w` leads to a theta, which holds the bias."""
     bias_last: bool = False
+    bias: bool = True
 
     def of(self, result: Any, width: int) -> Floats | None:
         """The weights and then the bias. One number serves for all weights, as it would in an update."""
         w, size = numbers(result, self.w), width + (self.b is None)
+        if not self.bias:
+            return np.append(w, 0.0) if len(w) == width else None
         if len(w) == 1 and (-1 not in self.w if self.b else not self.w):
             w = w.repeat(size)
         if len(w) != size:
@@ -67,6 +70,8 @@ class Reading:
         return np.concatenate([w, b]) if len(b) == 1 else None
 
     def describe(self, w: str, b: str) -> str:
+        if not self.bias:
+            return f"{w} alone"
         if self.b is None:
             return f"one vector with {b} {'last' if self.bias_last else 'first'}"
         places = [key for key in (*self.w, *self.b) if isinstance(key, str)]
@@ -76,6 +81,8 @@ class Reading:
 def readings(result: Any, form: Form) -> list[Reading]:
     """Every way to read a result, the most direct first."""
     found = sorted((path for path in paths(result) if len(numbers(result, path))), key=lambda p: (-1 in p, len(p)))
+    if not form.bias:
+        return [Reading(path, None, bias=False) for path in found]
     pairs = [Reading(w, b) for w, b in permutations(found[:7], 2) if w != b[: len(w)] and b != w[: len(b)]]
     sides = [form.bias_last] if form.ones else [form.bias_last, not form.bias_last]
     return ([] if form.ones else pairs) + [Reading(path, None, side) for path in found for side in sides]

@@ -7,11 +7,12 @@ import numpy as np
 
 from gdtui.analysis.code.anycost import check_own_cost
 from gdtui.analysis.code.costs import judge_cost, slopes, with_confidence
-from gdtui.analysis.code.explain import TOLERANCE, errors
+from gdtui.analysis.code.explain import TOLERANCE
 from gdtui.analysis.code.functions import calls
 from gdtui.analysis.code.guard import Failure
-from gdtui.analysis.code.habits import own_alpha, passes_whole_weights
-from gdtui.analysis.code.probes import Probe, built_in
+from gdtui.analysis.code.habits import own_alpha
+from gdtui.analysis.code.journeys import as_the_file_runs_it, by_its_end
+from gdtui.analysis.code.probes import Probe
 from gdtui.analysis.code.program import Program
 from gdtui.analysis.code.trials import Judge, Trial, attempt, judge_slopes, search
 from gdtui.analysis.code.verdict import Finding, Verdict
@@ -49,39 +50,6 @@ def try_descent(program: Program, own: Probe | None) -> Trials:
     gradient = search(program, cast.gradient, own) if cast.gradient else None
     loop = search(program, cast.loop, own) if cast.loop and not (gradient and gradient.timed_out) else None
     return Trials(gradient, loop)
-
-
-def _as_the_file_runs_it(trial: Trial, own: Probe | None) -> Trial:
-    caller = trial.caller
-    if trial.right and passes_whole_weights(caller.program.source, caller.function):
-        whole = attempt(replace(caller, form=replace(caller.form, whole=True)), own, judge_slopes)
-        if any(finding.id == "integer" for finding in whole.findings):
-            return whole
-    if caller.function.open_ended and trial.right:
-        try:
-            caller.run(trial.tracks[-1].probe, 0.1, np.inf)
-        except Failure as failure:
-            return replace(trial, failure=failure)
-    return trial
-
-
-def _arrives(trial: Trial) -> bool:
-    """Whether a loop ends at the minimum by another path, as stochastic descent and momentum do."""
-    if trial.account or not trial.reading or not trial.caller.function.takes("steps"):
-        return False
-    made = built_in(11, trial.caller.form.width or 2, False)
-    y = 1.0 * (np.arange(made.rows) % 3 > 0) * (1 if trial.caller.binary else 5)  # no line fits, so each row matters
-    probe = Probe((made.x - made.x.mean(axis=0)) / made.x.std(axis=0), y)
-    with suppress(Failure):
-        # A loop that skips the first or the last row also ends near the minimum.
-        flipped = [Probe(probe.x, np.where(np.arange(len(y)) == row, 1 - y, y)) for row in (0, len(y) - 1)]
-        early = [trial.reading.of(trial.caller.run(p, 0.01, 100), p.width) for p in (probe, *flipped)]
-        if len({str(place) for place in early}) < len(early):
-            return False
-        if (end := trial.reading.of(trial.caller.run(probe, 0.01, 3000), probe.width)) is not None:
-            slope = errors(trial.cost, probe.design @ end, y) @ probe.design / probe.rows
-            return bool(abs(slope).max() < 0.025 * y.std())
-    return False
 
 
 def _follows_own_cost(trial: Trial, cost: Trial) -> bool:
@@ -130,23 +98,26 @@ def review(program: Program, own: Probe | None = None) -> Verdict:
 
 def _review(program: Program, own: Probe | None) -> Verdict:
     trials, cast = try_descent(program, own), program.cast
-    deciding = [_as_the_file_runs_it(trial, own) for trial in trials.deciding]
+    deciding = [as_the_file_runs_it(trial, own) for trial in trials.deciding]
     cost = None
     if cast.cost and not any(trial.timed_out for trial in deciding):
         cost = with_confidence(search(program, cast.cost, own, judge_cost))
-    found = tuple(_found(trial) for trial in (trials.gradient, cost, trials.loop) if trial)
+    shown = [trials.gradient, cost, trials.loop]
     notes, main = [], deciding[0] if deciding else None
-    engine_cost = main.cost if main and main.account else None
-    if main and cost and not cost.account and "mismatch" in main.mistakes and _follows_own_cost(main, cost):
+    engine_cost = main.cost if main and main.account and not main.note else None
+    unusual = main and (main.note or "mismatch" in main.mistakes)
+    if main and unusual and cost and not cost.account and _follows_own_cost(main, cost):
         deciding, cost, engine_cost = deciding[1:], None, None
         notes.append("The cost is neither squared error nor log loss. The gradient matches its finite differences.")
-    elif main and main.mistakes.keys() == {"mismatch"} and _arrives(main):
-        deciding = deciding[1:]
-        notes.append("Its steps are not those of plain full-batch descent, but they end at the minimum.")
+    elif main and not main.right and (ended := by_its_end(trials.loop if trials.joined and trials.loop else main)):
+        deciding[0] = shown[-1] = main = ended
+        notes += [main.note] * main.right
     elif main and main.right:
-        notes.append(CONVENTIONS[main.cost])
+        notes += filter(None, [CONVENTIONS[main.cost], main.note])
         if trials.joined and trials.gradient and "sign" in trials.gradient.mistakes:
             notes.append("The gradient is negated and the loop adds it, which comes to the same.")
+    bias = next((trial.caller.form.bias for trial in (main, cost) if trial), True)
+    notes += ["The model is W x, with no bias, so its line passes through the origin."] * (not bias)
     findings: dict[str, Finding] = {}
     for trial in [*deciding, *([cost] if cost else [])]:
         notes += _shape_note(trial, own, judge_cost if trial is cost else judge_slopes)
@@ -157,4 +128,5 @@ def _review(program: Program, own: Probe | None) -> Verdict:
         findings.setdefault("mismatch", Finding("mismatch", message))
     if cast.others:
         notes.append(f"Not checked: {printable(', '.join(cast.others))}. Choose one with FILE:FUNCTION.")
-    return Verdict(tuple(findings.values()), found, tuple(notes), engine_cost, own_alpha(program.source, cast.loop))
+    found, alpha = tuple(_found(trial) for trial in shown if trial), own_alpha(program.source, cast.loop)
+    return Verdict(tuple(findings.values()), found, tuple(notes), engine_cost, alpha, bias)

@@ -1,6 +1,7 @@
 """Small changes to the syntax tree that let us steer and watch a function without changing its arithmetic."""
 
 import ast
+import re
 
 from gdtui.analysis.code.roles import means
 
@@ -34,16 +35,23 @@ def joined(first: ast.FunctionDef, second: ast.FunctionDef) -> ast.stmt:
     return _statement(text, first)
 
 
+def is_setting(name: str, value: ast.expr) -> bool:
+    """Whether this is a constant that we set ourselves, as we would a parameter of that name."""
+    if not isinstance(value, ast.Constant) or not isinstance(value.value, int | float):
+        return False
+    if means(name, "steps") or means(name, "batch"):
+        return value.value > 1  # a counter starts at 0 or 1
+    return means(name, "alpha") or (means(name, "zero") and value.value != 0)
+
+
 def lift_settings(function: ast.FunctionDef) -> None:
     """Turn a local `learning_rate = 0.01` or `epochs = 1000` into a parameter with that default."""
     taken = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
     for index, statement in enumerate(function.body):
         match statement:
-            case ast.Assign(targets=[ast.Name(name)], value=ast.Constant(int() | float() as value)) if (
-                name not in taken and (means(name, "alpha") or (means(name, "steps") and value > 1))
-            ):
+            case ast.Assign(targets=[ast.Name(name)], value=value) if name not in taken and is_setting(name, value):
                 taken.add(name)
-                _add_parameter(function, name, statement.value)
+                _add_parameter(function, name, value)
                 function.body[index] = _statement("pass", statement)
 
 
@@ -63,6 +71,18 @@ def limit_steps(function: ast.FunctionDef) -> ast.stmt | None:
 def reveal(function: ast.FunctionDef) -> None:
     """Make a loop that returns nothing hand back its variables."""
     function.body.append(_statement("return globals() | locals()", function))
+
+
+def unround(node: ast.AST, looping: bool = False) -> None:
+    """Keep every digit of what is only reported. Rounding that feeds the next step stays."""
+    if looping and isinstance(node, ast.Assign | ast.AugAssign):
+        return
+    if isinstance(node, ast.Call) and re.search(r"\ba?round$", ast.unparse(node.func)):
+        for digits in [*node.args[-1:], *(keyword.value for keyword in node.keywords)]:
+            if isinstance(digits, ast.Constant) and digits.value:
+                digits.value = 15
+    for child in ast.iter_child_nodes(node):
+        unround(child, looping or isinstance(node, ast.For | ast.While))
 
 
 def tame(statement: ast.stmt) -> None:

@@ -27,11 +27,14 @@ SPELLINGS = {
     "step": "alpha steps",
     "((n|nb|no|num|number|max|total)_?(of_)?)?(steps|it(er(ation)?)?s?|itrs?|epochs?)(_num|_count)?": "steps",
     "n": "steps rows",
-    "(n|num)_(samples|rows|examples|points)|batch_?size": "rows",
+    "(n|num)_(samples|rows|examples|points)": "rows",
+    "(mini_?)?batch(_?size)?|bs": "batch",
     "(n|num)_(features|columns|cols)": "columns",
     "(cost|loss)_?(f|fn|func|function)|compute_(cost|loss)": "cost",
     "grad(ient)?_?(f|fn|func|function)?|compute_gradients?": "gradient",
-    "_?lam(bda|bd|da|b)?_?|lmbda|l[12]|reg\\w*|momentum|verbose|print_cost|seed|random_state": "zero",
+    "_?lam(bda|bd|da|b)?_?|lmbda|l[12]|reg\\w*|λ": "zero",
+    "(l[12]|ridge|lasso)_\\w+|lam(bda)?_\\w+|ridge|penalty|weight_decay": "zero",
+    "momentum|verbose|print_cost|seed|random_state": "zero",
     "tol(erance)?|eps(ilon)?|precision|(stopping_)?threshold": "tolerance",
 }
 REPEATABLE = ("zero", "rows", "tolerance")

@@ -28,6 +28,8 @@ class OwnGradient:
     gradient: Gradient
     cost: str
     about: str
+    bias: bool = True
+    """False for code whose model is W x. It ignores b, and its db is 0."""
 
 
 def load_code(spec: str) -> OwnGradient | OwnCost:
@@ -81,7 +83,7 @@ def _from_gradient(trial: Trial, loop: Trial | None) -> OwnGradient:
         return slope[:-1], float(slope[-1])
 
     used = ", as its loop uses it" * (divided or factor != 1)
-    return OwnGradient(gradient, cost, printable(trial.caller.function.signature) + used)
+    return OwnGradient(gradient, cost, printable(trial.caller.function.signature) + used, trial.caller.form.bias)
 
 
 def _from_loop(trial: Trial) -> OwnGradient:
@@ -101,12 +103,11 @@ def _from_loop(trial: Trial) -> OwnGradient:
         slope = start - _read(trial, x, y, at, alpha=1.0, steps=1)
         return slope[:-1], float(slope[-1])
 
-    link = "logistic" if trial.cost == "logistic" else "half-mse"
-    track = trial.tracks[0]
+    link, track = trial.link, trial.tracks[0]
     dw, db = gradient(track.probe.x, track.probe.y, track.at[-1, :-1], track.at[-1, -1])
     if not np.allclose(np.append(dw, db), track.seen[-1], rtol=TOLERANCE, atol=1e-6):
         raise InputError(
             f"the steps of {printable(function.name)} depend on more than w and b, so they give no gradient to step "
             "with. `gdtui check` names the cause; or move the gradient into gradient(X, y, w, b)"
         )
-    return OwnGradient(gradient, trial.cost, f"one step of {printable(function.signature)}")
+    return OwnGradient(gradient, trial.cost, f"one step of {printable(function.signature)}", trial.caller.form.bias)

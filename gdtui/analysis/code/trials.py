@@ -8,14 +8,16 @@ from gdtui.analysis.code.forms import forms
 from gdtui.analysis.code.functions import Function
 from gdtui.analysis.code.guard import Failure
 from gdtui.analysis.code.habits import makes_column
-from gdtui.analysis.code.mistakes import ADVICE, first_difference, mistakes
+from gdtui.analysis.code.mistakes import ADVICE, UNUSED_BIAS, first_difference, mistakes
 from gdtui.analysis.code.probes import Probe, probes
 from gdtui.analysis.code.program import Program
 from gdtui.analysis.code.results import Reading, numbers, paths, readings
+from gdtui.analysis.code.variants import variant
 from gdtui.analysis.code.verdict import Finding
 from gdtui.analysis.code.watching import Caller, Record
 
-SHAPE_ERRORS = (ValueError, TypeError, IndexError, AttributeError, AssertionError)
+SHAPE_ERRORS = (ValueError, TypeError, LookupError, AttributeError, AssertionError)
+UNCALLED = ". It could not be called with data in any of the usual shapes, so its numbers were not judged."
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Trial:
     tracks: Sequence[Track] = ()
     failure: Failure | None = None
     evidence: str = ""
+    note: str = ""
+    """How right code departs from plain descent."""
 
     @property
     def right(self) -> bool:
@@ -50,17 +54,31 @@ class Trial:
         return "mse" if near(abs(self.account.scale.factor), 2) else "half-mse"
 
     @property
+    def link(self) -> str:
+        """The engine's cost whose slope is prediction minus y."""
+        return "logistic" if self.cost == "logistic" else "half-mse"
+
+    @property
     def merit(self) -> tuple[object, ...]:
         if self.failure:
             # An error that no shape of the arguments can cause says most, and then the one that came latest.
             return (-1, self.failure.lines) if issubclass(self.failure.kind, SHAPE_ERRORS) else (0, 0.5)
         named = "mismatch" not in self.mistakes
-        return sum(map(bool, self.accounts)), bool(self.accounts), -len(self.mistakes) if self.account else named
+        fewest = -len(self.mistakes) if self.account else named
+        lone = not self.caller.form.bias and self.caller.function.takes("w")  # a theta could not be one number
+        return sum(map(bool, self.accounts)), bool(self.accounts), fewest, lone
+
+    @property
+    def ignores_bias(self) -> bool:
+        """Whether it updates a b that it does not predict with, which a column of ones would cover up."""
+        return all(self.accounts) and self.mistakes.get("mismatch") == UNUSED_BIAS
 
     @property
     def findings(self) -> list[Finding]:
         if self.failure:
-            return [self.failure.finding]
+            finding = self.failure.finding
+            shape = self.failure.lines and issubclass(self.failure.kind, SHAPE_ERRORS) and finding.id == "error"
+            return [replace(finding, message=finding.message.rstrip(".") + UNCALLED) if shape else finding]
         function = self.caller.function
         place = f"{function.name} ({self.caller.program.source.where(function.node.lineno)})"
         evidence = self.evidence or first_difference(self.tracks, self.cost)
@@ -76,12 +94,17 @@ def judge_slopes(caller: Caller, records: list[Record]) -> Iterator[Trial]:
     shapes = " and ".join(str(len(numbers(result, path))) for path in paths(result) if -1 not in path)
     wrong = f"on {records[0].probe.rows} rows of {records[0].probe.width} features it returns {shapes or 0} numbers"
     yield Trial(caller, {"mismatch": f"{wrong}. Return one for each weight, and one for b"})
-    if caller.form.ones and _has_idle_bias(records):
+    if (caller.form.ones or not caller.form.bias) and _has_idle_bias(records):
         return
     costs = ["logistic"] * caller.binary + ["half-mse"]
     for reading in readings(result, caller.form):
         if (reading.b or not caller.function.takes("b")) and (tracks := caller.tracks(records, reading)):
-            w, b = (explain(tracks, part, costs) for part in (WEIGHTS, BIAS))
+            w = explain(tracks, WEIGHTS, costs)
+            b = explain(tracks, BIAS, costs) if caller.form.bias else w
+            if caller.form.ones and any(account and account.formula == "no b" for account in (w, b)):
+                continue  # the code has a b of its own, which cancels that of the ones
+            if not w and (found := variant(tracks, costs)):
+                yield Trial(caller, {}, (found[0], found[0]), reading, tracks, note=found[1])
             text = caller.function.text + " int" * caller.form.whole
             yield Trial(caller, mistakes(tracks, w, b, text), (w, b), reading, tracks)
 
@@ -98,7 +121,7 @@ def _has_idle_bias(records: list[Record]) -> bool:
 
 def attempt(caller: Caller, own: Probe | None, judge: Judge) -> Trial:
     try:
-        records = [caller.record(probe) for probe in probes(caller.form.width, caller.binary, own)]
+        records = [caller.record(probe) for probe in probes(caller.form.width, caller.binary, caller.form.bias, own)]
     except Failure as failure:
         return Trial(caller, failure=failure)
     trials = []
@@ -121,7 +144,7 @@ def search(program: Program, function: Function, own: Probe | None, judge: Judge
                     continue
                 if flat == (form.w in ("flat", "number") and form.container == "arrays"):
                     trials.append(trial := attempt(Caller(program, function, form), own, judge))
-                    if trial.right or trial.timed_out:
+                    if trial.right or trial.timed_out or trial.ignores_bias:
                         return trial
             best = max(trials, key=lambda trial: trial.merit)
             # Weights in a column would hide a table of errors, so the file has to show that it uses them.

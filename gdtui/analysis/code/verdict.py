@@ -20,6 +20,8 @@ class Verdict:
     """The engine's cost whose gradient the code computes."""
     alpha: float | None = None
     """The learning rate that the file itself uses."""
+    bias: bool = True
+    """False for code whose model is W x."""
 
     @property
     def ok(self) -> bool:

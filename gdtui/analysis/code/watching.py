@@ -74,10 +74,9 @@ class Caller:
         result = self.program.call(self.function, values)
         return (result,) if np.array_equal(start, values["w"]) else (result, values["w"])  # moved in place
 
-    def run(self, probe: Probe, alpha: float, steps: float) -> Any:
+    def run(self, probe: Probe, alpha: float, steps: float, start: Floats | None = None, **settings: int) -> Any:
         self.program.reset()
-
-        return self(probe.x, probe.y, probe.points[0], alpha=alpha, steps=steps)
+        return self(probe.x, probe.y, probe.points[0] if start is None else start, alpha=alpha, steps=steps, **settings)
 
     def record(self, probe: Probe) -> Record:
         if self.function.kind != "loop" or not self.function.takes("steps"):
