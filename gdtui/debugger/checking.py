@@ -22,7 +22,9 @@ def check_code(spec: str, source: str | None, choices: Mapping[str, Any]) -> Rep
     findings, notes = [asdict(finding) for finding in verdict.findings], list(verdict.notes)
     if verdict.ok and subject and verdict.alpha and verdict.cost:
         try:
-            found = diagnose(Descent.of([first_run(subject, {"alpha": verdict.alpha, "cost": verdict.cost})]))
+            found = diagnose(
+                Descent.of([first_run(subject, {"alpha": verdict.alpha, "cost": verdict.cost, "bias": verdict.bias})])
+            )
         except InputError as error:
             notes.append(f"Its alpha was not tried on {quote(source)}: {error}.")
         else:

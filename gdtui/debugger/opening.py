@@ -59,7 +59,11 @@ def open_run(name: str | None, options: Mapping[str, Any], progress: Progress | 
             _refuse_data(f"{quote(spec)} has a cost of its own", name or formula, choices)
             run = first_run(Subject(Surface(code.cost, code.start, code.gradient)), {"alpha": code.alpha} | options)
             return run, Origin(os.path.basename(spec), code=spec, notes=(code.about,))
-        gradient, about, options = code.gradient, code.about, {"cost": code.cost} | options
+        gradient, about, options = (
+            code.gradient,
+            code.about,
+            {"cost": code.cost} | ({} if code.bias else {"bias": False}) | options,
+        )
         name = name or ("cancer" if code.cost == "logistic" else None)
     name = name or ("" if formula is not None else "rent")
     example = EXAMPLES.get(name)

@@ -66,3 +66,9 @@ def test_a_saved_file_runs_code_only_when_given_it_again(script, tmp_path):
 def test_why_blames_the_code_and_not_alpha(script):
     why = script("rent4", "why", code=str(EXAMPLES / "explodes.py"))
     assert ([cause["id"] for cause in why["causes"]], why["fixes"]) == (["wrong-code"], [])
+
+
+def test_code_without_a_bias_is_stepped_without_one(script, tmp_path):
+    (tmp_path / "mine.py").write_text("def gradient(W, X, Y):\n    return ((W * X - Y) * X).mean()\n")
+    state = script("rent", "continue", code=str(tmp_path / "mine.py"))
+    assert (state["b"], state["status"], state["w"]) == (None, "converged", pytest.approx(state["best"]["w"]))
