@@ -1,6 +1,7 @@
 """Which rows each step uses: one generator for the run, one permutation an epoch, cut into batches."""
 
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
@@ -12,6 +13,8 @@ Order = NDArray[np.intp]
 BLOCK = 1 << 15  # the orders of this many rows are drawn at a time, in whole epochs
 KEPT = 1024  # generator states, between which orders are drawn again
 
+_SHUFFLER = ThreadPoolExecutor(1, "gdtui-shuffler")
+
 
 class Shuffles:
     """The rows of all epochs, end to end. Any stretch can be had again without keeping it."""
@@ -20,13 +23,13 @@ class Shuffles:
         self.rows, self.seed = rows, seed
         self._epochs = max(BLOCK // rows, 1)
         self._states: dict[int, Mapping[str, Any]] = {0: np.random.default_rng(seed).bit_generator.state}
-        self._recent: dict[int, Order] = {}
+        self._recent: dict[int, Future[Order]] = {}
         self._lock = Lock()
 
     def bookmarks(self) -> list[tuple[int, Mapping[str, Any]]]:
         """Some epochs, each with the generator's state at its start."""
-        with self._lock:
-            return [(block * self._epochs, self._states[block]) for block in sorted(self._states)]
+        states = self._states
+        return [(block * self._epochs, states[block]) for block in sorted(states)]
 
     def bookmark(self, epoch: int, state: Mapping[str, Any]) -> None:
         generator = np.random.PCG64(0)
@@ -34,26 +37,31 @@ class Shuffles:
         if epoch > 0 and epoch % self._epochs == 0:
             self._states[epoch // self._epochs] = state
 
-    def _block(self, wanted: int) -> Order:
-        if wanted not in self._recent:
-            known = wanted if wanted in self._states else max(block for block in self._states if block < wanted)
-            generator = np.random.Generator(np.random.PCG64(0))
-            generator.bit_generator.state = self._states[known]
-            for block in range(known, wanted + 1):
-                order = np.tile(np.arange(self.rows), (self._epochs, 1))
-                generator.permuted(order, axis=1, out=order)  # the same as one permutation() for each epoch
-                self._states[block + 1] = generator.bit_generator.state
-            if len(self._states) > 2 * KEPT:
-                stride = 1 << (max(self._states) // KEPT).bit_length()
-                self._states = {b: state for b, state in self._states.items() if b % stride == 0 or b == wanted + 1}
-            self._recent = dict([*self._recent.items()][-1:]) | {wanted: order.ravel()}
-        return self._recent[wanted]
+    def _draw(self, wanted: int) -> Order:
+        known = wanted if wanted in self._states else max(block for block in self._states if block < wanted)
+        generator, states = np.random.Generator(np.random.PCG64(0)), self._states.copy()
+        generator.bit_generator.state = states[known]
+        for block in range(known, wanted + 1):
+            order = np.tile(np.arange(self.rows), (self._epochs, 1))
+            generator.permuted(order, axis=1, out=order)  # the same as one permutation() for each epoch
+            states[block + 1] = generator.bit_generator.state
+        if len(states) > 2 * KEPT:
+            stride = 1 << (max(states) // KEPT).bit_length()
+            states = {block: state for block, state in states.items() if block % stride == 0 or block == wanted + 1}
+        self._states = states  # replaced whole, since other threads read it
+        return order.ravel()
 
     def between(self, first: int, stop: int) -> Order:
+        """Shuffling takes as long as stepping, so in a long move another thread does it ahead."""
         size = self._epochs * self.rows
         blocks = range(first // size, (stop - 1) // size + 1)
+        ahead = (stop - first > BLOCK // 8) * (1 + (self.rows < BLOCK))
         with self._lock:
-            return np.concatenate([self._block(b)[max(first - b * size, 0) : stop - b * size] for b in blocks])
+            recent = {block: order for block, order in self._recent.items() if -1 <= block - blocks[0] <= 4}
+            for block in range(blocks[0], blocks.stop + ahead):
+                recent[block] = recent.get(block) or _SHUFFLER.submit(self._draw, block)
+            self._recent = recent
+        return np.concatenate([recent[b].result()[max(first - b * size, 0) : stop - b * size] for b in blocks])
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from gdtui.engine.trace import Trace, joined, thinned
 from gdtui.errors import InputError
 
 CHUNK_CELLS = 500_000  # of a chunk's log, and of the rows gathered for it
-CHUNK_ROWS = 1 << 15  # so that shuffling for one chunk overlaps the steps of the one before
+CHUNK_ROWS = 1 << 16  # so that gathering for one chunk overlaps the steps of the one before
 CUSTOM_CHUNK = 256  # steps, where the interpreter has to run them
 TAIL = 200  # steps that stay at hand behind the latest, for the trail and for stepping back
 
@@ -108,7 +108,7 @@ class Segment:
         return self.problem.rows.take(self.schedule.order(first, last), axis=0)
 
     def _rows_with_more_coming(self, first: int, last: int) -> Floats:
-        """Shuffling and gathering take as long as the steps, so another thread does them one chunk ahead."""
+        """Gathering scattered rows takes as long as the steps, so another thread does it one chunk ahead."""
         ahead, self._ahead = self._ahead, None
         rows = ahead[1].result() if ahead and ahead[0] == first else self._rows(first, last)  # spare rows do no harm
         if self.schedule.size and last - first + 1 == self.chunk and not self.problem.custom:

@@ -11,7 +11,7 @@ from gdtui.views.canvas import Canvas
 from gdtui.views.inks import styles
 
 # Rich's own template fetches a font from the web whenever the picture is opened.
-TEMPLATE = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {terminal_width} {terminal_height}">
+TEMPLATE = """<svg xmlns="http://www.w3.org/2000/svg" xml:space="preserve" viewBox="0 0 {terminal_width} {terminal_height}">
 <style>
 .{unique_id}-matrix {{ font-family: "DejaVu Sans Mono", Menlo, Consolas, monospace; font-size: {char_height}px; }}
 {styles}
