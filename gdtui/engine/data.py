@@ -68,9 +68,8 @@ class Data:
                 shifted = (self.table[part] - origin for part in blocks)
                 products = np.sum([block.T @ block for block in shifted], axis=0)[np.ix_(order, order)]
                 norms = np.sqrt(products.diagonal())
-                if ((norms > 1e-140) & (norms < 1e140)).all() and np.linalg.cond(
-                    products / norms / norms[:, None]
-                ) < 1e4:
+                in_range = ((norms > 1e-140) & (norms < 1e140)).all()
+                if in_range and np.linalg.cond(products / norms / norms[:, None]) < 1e4:
                     return np.asarray(np.linalg.cholesky(products).T)
             factor = np.empty((0, self.width + 2))
             for part in blocks:

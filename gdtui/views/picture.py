@@ -11,7 +11,8 @@ from gdtui.views.canvas import Canvas
 from gdtui.views.inks import styles
 
 # Rich's own template fetches a font from the web whenever the picture is opened.
-TEMPLATE = """<svg xmlns="http://www.w3.org/2000/svg" xml:space="preserve" viewBox="0 0 {terminal_width} {terminal_height}">
+TEMPLATE = """<svg xmlns="http://www.w3.org/2000/svg" xml:space="preserve"
+ viewBox="0 0 {terminal_width} {terminal_height}">
 <style>
 .{unique_id}-matrix {{ font-family: "DejaVu Sans Mono", Menlo, Consolas, monospace; font-size: {char_height}px; }}
 {styles}
@@ -39,7 +40,7 @@ def is_ours(path: str) -> bool:
     """Whether the file is a picture that gdtui drew."""
     try:
         with open(path, "rb") as file:
-            return b"<style>\n.gdtui-matrix {" in file.read(200)
+            return b"<style>\n.gdtui-matrix {" in file.read(300)
     except OSError:
         return False
 
