@@ -104,7 +104,9 @@ def draw_parameters(canvas: Canvas, scene: Scene) -> None:
     for k in sorted(shown, key=lambda k: k == j):
         _curve(plot, path.steps, path.theta[:, k], Ink.CURVE if k == j else Ink.DIM)
     for k in sorted(shown, key=lambda k: k != j):
-        plot.caption(*_at(plot, scene.step, scene.theta[k]), f"●{symbol(problem, k)}", Ink.BALL if k == j else Ink.DIM)
+        plot.caption(
+            *_at(plot, scene.step, scene.theta[k]), "●" * (k == j) + symbol(problem, k), Ink.BALL if k == j else Ink.DIM
+        )
     for number, other in others.items():
         plot.caption(*_at(plot, int(other.steps[-1]), other.theta[-1, j]), str(number), run_ink(number))
     if best is not None:
