@@ -112,12 +112,18 @@ def _dump_subject(subject: Subject, origin: Origin) -> Json:
     if not isinstance(data, Data):
         return asdict(origin)
     table = {"features": data.features, "target": data.target, "compressed": _pack(data.factor)}
-    if data.table.size <= SMALL or source is None or source.name == "-" or source.name in EXAMPLES:
+    if data.table.size <= SMALL or source is None or not (path := _lasting_path(source)):
         return asdict(origin) | {"table": table | {"values": _pack(np.delete(data.table, -2, axis=1))}}
-    source = replace(source, name=os.path.abspath(os.path.expanduser(source.name)))
-    return asdict(replace(origin, source=source)) | {
+    return asdict(replace(origin, source=replace(source, name=path))) | {
         "table": table | {"sha256": hashlib.sha256(data.table.data).hexdigest()}
     }
+
+
+def _lasting_path(source: Source) -> str | None:
+    """Where another process can read the table again, if anywhere."""
+    path = os.path.abspath(os.path.expanduser(source.name))
+    private = source.name in ("-", *EXAMPLES) or path.startswith(("/dev/stdin", "/dev/fd/", "/proc/"))
+    return path if os.path.isfile(path) and not private else None
 
 
 def load(name: str, code: str | None, progress: Progress | None = None) -> Work:

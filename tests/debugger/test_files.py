@@ -177,3 +177,21 @@ def test_the_exported_script_reproduces_the_run(script, monkeypatch, source, lin
     assert np.allclose(
         [*printed["w"], printed.get("b", 0), printed["cost"]], [*state["w"], state["b"] or 0, state["cost"]], rtol=1e-9
     )
+
+
+@pytest.mark.parametrize("kind", ["pipe", "descriptor", "deleted"])
+def test_a_large_table_that_cannot_be_read_again_goes_into_the_file(script, csv, monkeypatch, kind):
+    monkeypatch.setattr(saving, "SMALL", 3)
+    table = Path(csv(x=[1, 2, 4], y=[2, 4, 9]))
+    if kind == "pipe":
+        descriptor, inlet = os.pipe()
+        os.write(inlet, table.read_bytes())
+        os.close(inlet)
+    else:
+        descriptor = os.open(table, os.O_RDONLY)
+    debugger = Debugger(str(table) if kind == "deleted" else f"/dev/fd/{descriptor}")
+    if kind == "deleted":
+        table.unlink()
+    before = script(debugger, "step 4", "save work", "state")
+    os.close(descriptor)
+    assert script("work.gdtui", "state") == before
