@@ -119,7 +119,7 @@ def parse(text: str, names: Collection[str]) -> Expression:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.replace("^", "**"), mode="eval").body
     except (SyntaxError, ValueError, MemoryError, RecursionError):
-        hint = "; to compare, write ==" if " = " in text.replace("=", " = ") else ""
+        hint = "; to compare, write ==" if "=" in text else ""
         hint = "" if any(sign in text for sign in ("==", "<=", ">=", "!=")) else hint
         raise InputError(f"cannot read the expression {quote(text)}{hint}") from None
     return Expression(text, _rebuild(tree, names, MAX_DEPTH))

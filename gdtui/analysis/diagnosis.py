@@ -124,7 +124,7 @@ def _about_alpha(descent: Descent, outlook: Forecast, alphas: list[Fix]) -> list
 
 def _about_jitter(descent: Descent, outlook: Forecast) -> list[Cause]:
     problem, size = descent.problem, descent.segment.schedule.size
-    cost, lowest = float(problem.survey(outlook.theta[None])[0, 2 * problem.size]), best(problem).cost
+    cost, lowest = problem.cost_at(outlook.theta), best(problem).cost
     above = None if lowest is None else max(cost - lowest, 0.0)
     where = "around the bottom" + (f", about {figure(above, 2)} above the lowest cost" if above else "")
     if (outlook.theta == descent.segment.origin.theta[0]).all():

@@ -10,7 +10,7 @@ from gdtui.analysis.causes import Cause
 from gdtui.analysis.forecast import Forecast, best_alpha, forecast, sound_alpha
 from gdtui.engine.defaults import round_down
 from gdtui.engine.descent import Descent, first_run
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.optimizers import OPTIMIZERS, Floats
 from gdtui.engine.regression import Regression
 from gdtui.engine.run import Subject
 from gdtui.errors import InputError
@@ -86,7 +86,7 @@ def for_table(descent: Descent, problem: Regression, causes: list[Cause], slow: 
         yield tried(descent, {**scale, "batch_size": "full"})
     elif slow and "collinear" in ids and settings.optimizer == "gd" and not settings.l1:
         yield tried(descent, {**scale, "optimizer": "momentum"})
-    elif slow and settings.optimizer in ("adagrad", "rmsprop", "adam") and problem.cost != "mae":
+    elif slow and OPTIMIZERS[settings.optimizer].adaptive and problem.cost != "mae":
         yield tried(descent, {**scale, "optimizer": "gd"})
     if "collinear" in ids and not settings.l2:
         yield tried(descent, {**scale, "l2": 0.01})
@@ -98,8 +98,7 @@ def for_table(descent: Descent, problem: Regression, causes: list[Cause], slow: 
 def _without(descent: Descent, problem: Regression, cause: Cause) -> Fix:
     column = max(map(problem.features.index, cause.columns[:2]))
     subject = Subject(problem.data.without(column))
-    copy = Descent.of([first_run(subject, vars(descent.settings) | {"alpha": None, "scale": True})])
-    copy.interrupt = descent.interrupt
+    copy = descent.scratch(first_run(subject, vars(descent.settings) | {"alpha": None, "scale": True}))
     copy.set(alpha=float(f"{sound_alpha(copy):.3g}"))
     commands = (
         f"drop {problem.symbols[column]}",

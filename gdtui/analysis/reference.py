@@ -40,7 +40,7 @@ def at_hand(problem: Problem) -> Best | None:
     if not problem.quadratic:
         return _fitted.get(problem)
     if problem not in _known:
-        cost = float(problem.survey(problem.optimum[None])[0, 2 * problem.size])
+        cost = problem.cost_at(problem.optimum)
         rounding = (1e-14 * float(abs(problem.optimum) @ problem.norms)) ** 2
         _known[problem] = Best(problem.optimum, cost if cost > rounding else 0.0, "least squares", _ties(problem))
     return _known[problem]
@@ -98,7 +98,7 @@ def _fit(problem: Regression) -> Best:
         note = "There is no finite optimum: the classes can be separated, so larger weights always cost less."
         return Best(model=name, note=note, separable=True)
     theta = problem.adopt(theta, posed)
-    found = Best(theta, float(problem.survey(theta[None])[0, 2 * problem.size]), name, _ties(problem))
+    found = Best(theta, problem.cost_at(theta), name, _ties(problem))
     if not np.isfinite([*theta, found.cost or 0.0]).all():
         return Best(note=f"scikit-learn's {name} cannot fit numbers of this size.")
     if any(

@@ -39,7 +39,7 @@ def _differences(new: Settings, old: Settings) -> list[str]:
     return [_setting(name, value) for name, value in vars(new).items() if value != getattr(old, name)]
 
 
-def story(work: Work, run: Run, edits: bool = True) -> str:
+def story(work: Work, run: Run) -> str:
     """What sets a run apart from the others: its data, settings and start, then its edits."""
     runs, first = work.descent.runs, run.segments[0]
     kin = [other.segments[0] for other in runs if other.subject is run.subject]
@@ -51,7 +51,7 @@ def story(work: Work, run: Run, edits: bool = True) -> str:
     told = [", ".join(parts or [_setting("alpha", first.settings.alpha)])]
     for old, new in zip(run.segments, run.segments[1:], strict=False):
         told.append(f"at {new.start:,}: {', '.join(_differences(new.settings, old.settings)) or 'parameters set'}")
-    return "; ".join(told if edits else told[-1:])
+    return "; ".join(told)
 
 
 @command("Runs", "runs")
@@ -112,8 +112,7 @@ def sweep(work: Work, text: str) -> Reply:
     values = [(SETTINGS | START)[name](option, value) for value in words or _usual(descent, name)]
     trials = []
     for value in values:  # all are set up before any is run, so that a bad value costs no time
-        trial = Descent.of([Run.begin(descent.run.subject, descent.settings, descent.run.home)])
-        trial.interrupt = descent.interrupt
+        trial = descent.scratch(Run.begin(descent.run.subject, descent.settings, descent.run.home))
         trial.set(**{name: value})
         trials.append(trial)
     rows = []

@@ -20,7 +20,7 @@ from gdtui.figures import figure
 
 def _change(work: Work, message: str = "", **changes: Any) -> Reply:
     descent = work.descent
-    old, runs = descent.runs.index(descent.run) + 1, len(descent.runs)
+    old, runs = descent.run_number, len(descent.runs)
     descent.set(**changes)
     if "scale" in changes and (descent.settings.l1 or descent.settings.l2):
         message = "The penalty acts on the weights as they are descended, so scaling moves the optimum too."

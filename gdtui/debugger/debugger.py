@@ -37,7 +37,7 @@ def fix(work: Work, place: str) -> Reply:
     if not fixes:
         raise InputError("there is no fix to apply; 'why' says how the run is doing")
     lines = fixes[whole("the fix", place or 1, least=1, most=len(fixes)) - 1].commands
-    old = work.descent.runs.index(work.descent.run) + 1
+    old = work.descent.run_number
     if not lines[0].startswith("drop") and not (lines[0] == "reset" and work.descent.run.end):
         branches.branch(work)
     for line in lines:

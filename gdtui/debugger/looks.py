@@ -12,7 +12,7 @@ from gdtui.debugger.work import Work
 from gdtui.engine.history import history as past
 from gdtui.engine.readings import score_name
 from gdtui.engine.regression import Regression
-from gdtui.engine.settings import choice, number, whole
+from gdtui.engine.settings import MAX_STEP, choice, number, whole
 from gdtui.errors import InputError
 from gdtui.figures import counted, figure
 
@@ -139,7 +139,7 @@ def scroll(work: Work, rows: str) -> Reply:
     steps = np.union1d(np.concatenate([trace.steps for _, trace in run.marks(run.end)]), [run.position, run.end])
     place = steps.searchsorted(run.position if work.look.cursor is None else work.look.cursor)
     work.look.cursor = int(
-        steps[np.clip(place + whole("the number of rows", rows, least=-(10**15)), 0, len(steps) - 1)]
+        steps[np.clip(place + whole("the number of rows", rows, least=-MAX_STEP), 0, len(steps) - 1)]
     )
     return Reply("choice", {"cursor": work.look.cursor})
 

@@ -110,7 +110,7 @@ def reverse(work: Work, _: str) -> Reply:
 @command("Move", "reset")
 def reset(work: Work, _: str) -> Reply:
     """Start again with the current alpha and scaling. The old run is kept."""
-    old = work.descent.runs.index(work.descent.run) + 1
+    old = work.descent.run_number
     runs = len(work.descent.runs)
     work.descent.reset()
     return state_reply(work, f"Back at the start. Run {old} is kept." * (len(work.descent.runs) > runs))

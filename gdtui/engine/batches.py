@@ -20,7 +20,7 @@ class Shuffles:
     """The rows of all epochs, end to end. Any stretch can be had again without keeping it."""
 
     def __init__(self, rows: int, seed: int) -> None:
-        self.rows, self.seed = rows, seed
+        self.rows = rows
         self._epochs = max(BLOCK // rows, 1)
         self._states: dict[int, Mapping[str, Any]] = {0: np.random.default_rng(seed).bit_generator.state}
         self._recent: dict[int, Future[Order]] = {}

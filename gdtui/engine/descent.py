@@ -97,11 +97,16 @@ class Descent:
         """Asked after each chunk of a long move: whether the observers should hear of it."""
         self._arrive(Reached(self.run.position))
 
-    def scratch(self) -> "Descent":
-        """A copy to try things on. An interruption of this descent reaches it too."""
-        copy = Descent.of([replace(self.run, end=self.run.position)])
+    def scratch(self, run: Run | None = None) -> "Descent":
+        """A descent to try things on, of `run` or a copy of the current one. An interruption here reaches it too."""
+        copy = Descent.of([run or replace(self.run, end=self.run.position)])
         copy.interrupt = self.interrupt
         return copy
+
+    @property
+    def run_number(self) -> int:
+        """The current run's place among the runs, counted from 1."""
+        return self.runs.index(self.run) + 1
 
     @property
     def segment(self) -> Segment:

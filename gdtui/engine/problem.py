@@ -52,6 +52,10 @@ class Problem(ABC):
     def survey(self, thetas: Floats, pulse: Pulse = no_pulse) -> Floats:
         """Records with the exact cost and gradient on all rows, without any optimizer's memory."""
 
+    def cost_at(self, theta: Floats) -> float:
+        """The exact cost at one point."""
+        return float(self.survey(theta[None])[0, 2 * self.size])
+
     @abstractmethod
     def costs(self, thetas: Floats) -> Floats:
         """The cost at many points, quickly enough for a picture."""

@@ -67,10 +67,10 @@ def joined(traces: list[Trace]) -> Trace:
     return Trace(np.concatenate([t.steps for t in traces]), np.concatenate([t.log for t in traces]), traces[0].size)
 
 
-def thinned(trace: Trace, start: int, spikes: bool, evenly: int = EVENLY_KEPT) -> Trace:
+def thinned(trace: Trace, start: int, spikes: bool) -> Trace:
     """The milestones and evenly spaced steps counted from `start`, both ends, and the highest cost between each two."""
     first, last = trace.first - start, trace.last - start
-    stride = 1 << (last // evenly).bit_length()
+    stride = 1 << (last // EVENLY_KEPT).bit_length()
     if stride == 1:
         return trace[np.arange(len(trace))]  # a copy, so that the buffer behind it can go
     milestones = MILESTONES[MILESTONES.searchsorted(first) : MILESTONES.searchsorted(last)]

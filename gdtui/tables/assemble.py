@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdtui.errors import InputError, printable, quote
+from gdtui.figures import counted
 from gdtui.tables import limits
 from gdtui.tables.choice import unique_names
 from gdtui.tables.column import Column
@@ -67,7 +68,7 @@ def _complete_rows(used: Sequence[Column], notes: list[str]) -> tuple[Rows, int]
         raise InputError(f"every row has a gap, in {where}; choose other columns with -x")
     if not dropped:
         return slice(None), 0
-    notes.append(f"Dropped {dropped:,} row{'s' * (dropped > 1)} of {len(incomplete):,} for gaps in {where}.")
+    notes.append(f"Dropped {counted(dropped, 'row')} of {len(incomplete):,} for gaps in {where}.")
     return ~incomplete, dropped
 
 
@@ -86,7 +87,7 @@ def _levels(column: Column, keep: Rows) -> list[tuple[int, str]]:
 
 def _indicators(column: Column, keep: Rows, notes: list[str]) -> list[tuple[int, str]]:
     (_, baseline), *others = _levels(column, keep)
-    count = f"{len(others)} indicator{'s' * (len(others) != 1)}"
+    count = counted(len(others), "indicator")
     notes.append(f"{printable(column.name)} is text: it became {count}, with {quote(baseline)} as the baseline.")
     return others
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gdtui.errors import InputError, quote
+from gdtui.figures import counted
 from gdtui.tables import limits
 from gdtui.tables.cells import is_number, is_word
 from gdtui.tables.grid import Batch, Row
@@ -43,7 +44,7 @@ class Layout(NamedTuple):
         if _is_remark(cells):
             return False
         found, expected = (extent, self.width) if extent > self.width else (len(cells), self.length)
-        count = f"{found} cell{'s' * (found != 1)}"
+        count = counted(found, "cell")
         raise InputError(f"line {line} has {count} where {expected} are expected: {quote(' | '.join(cells))}")
 
 

@@ -29,12 +29,12 @@ class _Figure:
     bare_size: tuple[int, int] | None = None  # while it is set up for lines without axes
 
     @classmethod
-    def prepare(cls, width: int, height: int, right: float, top: float) -> None:
+    def prepare(cls, width: int, height: int) -> None:
         cls.bare_size = None
         plotext.terminal.limit(False, False)
         plotext.figure.clear().plot_size(width, height)
-        plotext.figure.ruler("x").lim(0, right).alignment("edge")
-        plotext.figure.ruler("y").lim(0, top).alignment("edge")
+        plotext.figure.ruler("x").lim(0, 1).alignment("edge")
+        plotext.figure.ruler("y").lim(0, 1).alignment("edge")
 
     @staticmethod
     def cells(width: int, height: int) -> Codes:
@@ -45,7 +45,7 @@ class _Figure:
 @lru_cache(maxsize=64)
 def _frame(width: int, height: int, x: _Ticks, y: _Ticks) -> Codes:
     with _Figure.lock:
-        _Figure.prepare(width, height, 1, 1)
+        _Figure.prepare(width, height)
         plotext.figure.axes(False, side=1)
         for name, ticks in (("x", x), ("y", y)):
             places = [min(max(share, 1e-4), 1 - 1e-4) for share, _ in ticks]
@@ -59,7 +59,7 @@ def _lines(width: int, height: int, path: bytes) -> Codes:
     x, y, joined = np.frombuffer(path, np.int16).reshape(-1, 3).T
     with _Figure.lock:
         if _Figure.bare_size is None:  # setting up takes longer than drawing
-            _Figure.prepare(width, height, 1, 1)
+            _Figure.prepare(width, height)
             plotext.figure.axes(False).ruler("both").ticks([])
         if _Figure.bare_size != (width, height):
             plotext.figure.plot_size(width, height)

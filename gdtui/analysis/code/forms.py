@@ -10,6 +10,7 @@ import numpy as np
 from gdtui.analysis.code.functions import Function
 from gdtui.analysis.code.habits import column_names, dots_weights, names_bias
 from gdtui.engine.optimizers import Floats
+from gdtui.figures import counted
 
 SHAPES = {"flat": (-1,), "column": (-1, 1), "row": (1, -1)}
 
@@ -64,7 +65,7 @@ class Form:
 
     def describe(self, function: Function) -> str:
         ones = f" whose {'last' if self.bias_last else 'first'} column is ones" * self.ones
-        width = f" of {self.width} feature{'s' * (self.width != 1)}" * bool(self.width)
+        width = f" of {counted(self.width, 'feature')}" if self.width else ""
         x = {"vector": "a vector (one feature)", "transposed": "a matrix with one column for each example"}
         shapes = {"flat": "flat", "column": "as a column", "row": "as a row", "number": "as a number"}
         said = {
