@@ -1,3 +1,5 @@
+import builtins
+import os
 import subprocess
 import sys
 
@@ -58,3 +60,26 @@ def gdtui(tmp_path):
         return subprocess.run(command, input=stdin, capture_output=True, text=True, cwd=tmp_path, timeout=120)
 
     return run
+
+
+@pytest.fixture
+def windows(monkeypatch):
+    """Windows' rule that a file which is open can be neither renamed nor deleted."""
+    opened, real_open = [], builtins.open
+
+    def remembering(*arguments, **options):
+        opened.append(real_open(*arguments, **options))
+        return opened[-1]
+
+    def refusing(action):
+        def act(*paths, **options):
+            busy = {os.path.realpath(file.name) for file in opened if not (file.closed or isinstance(file.name, int))}
+            if busy & set(map(os.path.realpath, paths)):
+                raise PermissionError(13, "The file is being used by another process")
+            return action(*paths, **options)
+
+        return act
+
+    monkeypatch.setattr(builtins, "open", remembering)
+    for name in ("replace", "rename", "unlink"):
+        monkeypatch.setattr(os, name, refusing(getattr(os, name)))

@@ -101,7 +101,7 @@ def _without(descent: Descent, problem: Regression, cause: Cause) -> Fix:
     copy = descent.scratch(first_run(subject, vars(descent.settings) | {"alpha": None, "scale": True}))
     copy.set(alpha=float(f"{sound_alpha(copy):.3g}"))
     commands = (
-        f"drop {problem.symbols[column]}",
+        f"drop {problem.features[column]}",
         *["scale on"] * (not problem.scaled),
         f"alpha {_short(copy.settings.alpha)}",
     )

@@ -37,7 +37,9 @@ def status_of(arguments: Sequence[str]) -> int:
         problem = error
     except MemoryError:
         problem = "there is not enough memory for this"
-    except click.Abort:
+    except click.Abort as error:
+        if isinstance(error.__cause__, EOFError):  # click takes any early end of a file for the user's Ctrl-D
+            raise error.__cause__ from None
         return 128 + signal.SIGINT
     Console("--ascii" in arguments).error(problem)
     return 2

@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from gdtui.errors import InputError, quote
 
 if TYPE_CHECKING:
     from gdtui.debugger.debugger import Debugger
+    from gdtui.debugger.saved.autosave import Autosave
     from gdtui.lessons.walk import Walk
     from gdtui.tui.app import DebuggerApp
 
@@ -57,17 +59,20 @@ def _app(
     return DebuggerApp(debugger, plain, Margin(walk), hang_up)
 
 
-def _keep(debugger: "Debugger", console: Console) -> None:
+def _keep(autosave: "Autosave", console: Console) -> None:
     for name in ("SIGHUP", "SIGTERM", "SIGINT"):  # a hang-up often comes twice, and must not cut the saving short
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_IGN)
-    from gdtui.debugger import autosave
-
-    try:
-        if autosave.keep(debugger.work) and sys.stderr.isatty():
+    with suppress(OSError):  # after a hang-up there is nowhere to write
+        try:
+            path = autosave.close()
+        except InputError as error:
+            console.error(error)
+            return
+        if autosave.displaced:
+            console.note(f"The state folder cannot be written, so your work is kept in {path}")
+        if path and sys.stderr.isatty():
             console.note("Your work is kept: 'gdtui --resume' brings it back.")
-    except InputError as error:
-        console.error(error)
 
 
 def _full_screen(plain: bool, setup: dict[str, Any]) -> int:
@@ -80,11 +85,14 @@ def _full_screen(plain: bool, setup: dict[str, Any]) -> int:
         raise InputError("the screen needs standard input for its keys; for a pipe, use 'gdtui run -'")
     console = Console(plain)
     debugger, walk = _opened(console, setup)
+    from gdtui.debugger.saved.autosave import Autosave
+
+    autosave = None if walk else Autosave(debugger.work)
 
     def keep() -> None:
-        if not walk:
-            _keep(debugger, console)
-        elif walk.number > 1:
+        if autosave:
+            _keep(autosave, console)
+        elif walk and walk.number > 1:
             console.note(f"To go on from here: gdtui lesson {walk.lesson.name} --page {walk.number}")
 
     app = _app(debugger, walk, plain, hang_up=keep)
@@ -133,6 +141,7 @@ def run(commands: tuple[str, ...], script: str | None, as_json: bool, plain: boo
     failed assert, and 2 for bad input.
     """
     from gdtui.cli.prompt import Prompt
+    from gdtui.debugger.saved.autosave import Autosave
 
     lines = [("", line) for line in commands]
     if script:
@@ -148,18 +157,25 @@ def run(commands: tuple[str, ...], script: str | None, as_json: bool, plain: boo
     console = Console(plain)
     debugger, walk = _opened(console, setup)
     gc.enable()
-    for note in debugger.work.origin.notes * (not walk):
-        console.note(note)
+    autosave = None if walk else Autosave(debugger.work)
+    if not walk:
+        for note in (*debugger.work.origin.notes, *debugger.work.warnings):
+            console.note(note)
     prompt, typed = Prompt(debugger, console, as_json), not (lines or script) and sys.stdin.isatty()
     if typed:
         console.note("Type 'help' for the commands. An empty line repeats the last move.")
     if walk or typed:
         prompt.show(walk.reply() if walk else debugger.execute("state"))
+    can_be_repeated = False
     try:
-        return prompt.batch(lines) if lines or script else prompt.converse(typed)
+        status = prompt.batch(lines) if lines or script else prompt.converse(typed)
+        can_be_repeated = not (typed or prompt.signal)
+        return status
     finally:
-        if (typed or prompt.signal) and not walk:
-            _keep(debugger, console)
+        if autosave and can_be_repeated:
+            autosave.discard()
+        elif autosave:
+            _keep(autosave, console)
 
 
 @click.command()

@@ -18,14 +18,14 @@ ENDINGS = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(si
 
 
 class Signalled(BaseException):
-    """A signal came while nothing was running."""
+    """A signal came while the prompt was waiting for a line."""
 
 
 class Prompt:
     def __init__(self, debugger: Debugger, console: Console, as_json: bool) -> None:
         self.debugger, self.console, self.as_json = debugger, console, as_json
         self.signal = 0  # the latest that came
-        self._running = False
+        self._waiting = False
         descent, work = debugger.descent, debugger.work
         work.progress, work.picture = console.loading, self._picture
         descent.due = lambda: console.speed.check()
@@ -48,7 +48,8 @@ class Prompt:
         if self.signal in ENDINGS:
             return
         self.signal = number if number in ENDINGS else signal.SIGINT
-        if not self._running:
+        if self._waiting:
+            self._waiting = False
             raise Signalled
         self.debugger.descent.interrupt.set()
 
@@ -63,16 +64,24 @@ class Prompt:
             self.console.out(replies.lines(reply, self.debugger.work, self.console.width))
 
     def _execute(self, line: str) -> Reply:
-        self.console.speed, self._running = Speedometer(self.debugger.descent.state.step), True
-        self.debugger.descent.interrupt.clear()
+        self.console.speed = Speedometer(self.debugger.descent.state.step)
+        with self._escape_interrupts():
+            reply = self.debugger.execute(line)
         try:
-            with self._escape_interrupts():
-                reply = self.debugger.execute(line)
-            with suppress(*[OSError] * bool(self.signal)):  # after a hang-up there is nowhere to write
-                self.show(reply)
-        finally:
-            self._running = False
+            self.show(reply)
+        except OSError:
+            if not self.signal:  # after a hang-up there is nowhere to write
+                raise
         return reply
+
+    def _read_line(self, typed: bool) -> str:
+        try:
+            self._waiting = True
+            if self.signal:
+                raise Signalled
+            return input("(gdtui) " if typed and sys.stdout.isatty() else "")
+        finally:
+            self._waiting = False
 
     @contextmanager
     def _escape_interrupts(self) -> Iterator[None]:
@@ -94,30 +103,33 @@ class Prompt:
 
     def batch(self, lines: Iterable[tuple[str, str]]) -> int:
         """Run lines, each with its place for messages, up to the first that fails. Returns the exit status."""
-        with suppress(Signalled):
-            for place, line in lines:
-                if line.lstrip().startswith("#"):
-                    continue
-                try:
-                    if self._execute(line).failed:
-                        return FAILED
-                except InputError as error:
-                    self.console.error(f"{place}{error}")
-                    return BAD_INPUT
-                if self.signal or self.debugger.work.finished:
-                    break
-        return self.signal and 128 + self.signal
+        for place, line in lines:
+            if self.signal or self.debugger.work.finished:
+                break
+            if line.lstrip().startswith("#"):
+                continue
+            try:
+                if self._execute(line).failed:
+                    return FAILED
+            except InputError as error:
+                self.console.error(f"{place}{error}")
+                return BAD_INPUT
+        return 128 + self.signal if self.signal else 0
 
     def converse(self, typed: bool) -> int:
         """Read standard input to its end. A mistake does not end it, though in a pipe it sets the exit status."""
         status = 0
         if typed:
-            self._edit_lines()
-        while not self.debugger.work.finished and self.signal not in (ENDINGS if typed else (*ENDINGS, signal.SIGINT)):
-            self.signal = 0
+            complete_with_tab(self.debugger)
+        while not self.debugger.work.finished:
+            if typed and self.signal == signal.SIGINT:  # at a keyboard, it ends only the command or the line
+                self.signal = 0
+            if self.signal:
+                break
             try:
-                line = input("(gdtui) " * (typed and sys.stdout.isatty()))
-                status = max(status, FAILED * (not line.lstrip().startswith("#") and self._execute(line).failed))
+                line = self._read_line(typed)
+                if not line.lstrip().startswith("#") and self._execute(line).failed:
+                    status = max(status, FAILED)
             except (InputError, UnicodeDecodeError) as error:
                 self.console.error(error)
                 status = BAD_INPUT
@@ -126,18 +138,23 @@ class Prompt:
                     self.console.note("")
             except (EOFError, OSError):
                 break
-        return 128 + self.signal if self.signal else 0 if typed else status
+        if self.signal:
+            return 128 + self.signal
+        return 0 if typed else status
 
-    def _edit_lines(self) -> None:
-        with suppress(ImportError):  # Windows has line editing of its own
-            import readline
 
-            def complete(line: str, index: int) -> str | None:
-                return [*self.debugger.complete(line), None][index]
+def complete_with_tab(debugger: Debugger) -> None:
+    with suppress(ImportError):  # Windows has line editing of its own
+        import readline
 
-            readline.set_completer_delims("")
-            readline.set_completer(complete)
-            readline.parse_and_bind("tab: complete")
+        def complete(line: str, index: int) -> str | None:
+            lines = debugger.complete(line)
+            return lines[index] if index < len(lines) else None
+
+        readline.set_completer_delims("")
+        readline.set_completer(complete)
+        is_libedit = "libedit" in (readline.__doc__ or "")  # as on macOS
+        readline.parse_and_bind("bind ^I rl_complete" if is_libedit else "tab: complete")
 
 
 def _leads_terminal() -> bool:

@@ -53,12 +53,14 @@ def scale(work: Work, value: str) -> Reply:
 def set_(work: Work, text: str) -> Reply:
     """Set a parameter, such as w, w[2] or b, or a SETUP option, such as optimizer."""
     name, value = [*re.split(r"\s*=\s*|\s+", text, maxsplit=1), ""][:2]
-    name, value = name.lower().removeprefix("--"), unquoted(value)
+    typed, name, value = name, name.lower().removeprefix("--"), unquoted(value)
     option, problem = name.replace("-", "_"), work.descent.problem
     if not value:
         raise InputError("set needs a name and a value, as in 'set w 5' or 'set optimizer adam'")
+    if typed != name and typed in problem.features:  # such as a column named W
+        option = ""
     if option in ("w", "start_w"):
-        return _change(work, **{option: re.sub(r"\s*,\s*|\s+", ",", value)})
+        return _change(work, work.namesake(name), **{option: re.sub(r"\s*,\s*|\s+", ",", value)})
     if option == "alpha":
         return alpha(work, value)
     if option in SETTINGS or option in START:
@@ -74,7 +76,8 @@ def set_(work: Work, text: str) -> Reply:
         raise unknown("parameter or option", name, [*problem.symbols, *problem.features, *OPTIONS]) from None
     theta = work.descent.theta
     theta[j] = number(problem.symbols[j], value)
-    return _change(work, w=theta[: problem.weights], b=problem.split(theta)[1])
+    note = "" if j < problem.weights else work.namesake(name)
+    return _change(work, note, w=theta[: problem.weights], b=problem.split(theta)[1])
 
 
 def _set_together(work: Work, words: list[str]) -> Reply:

@@ -7,10 +7,12 @@ from typing import Any
 
 from gdtui.debugger import branches, changes, keeping, looks, moves, sources, stops  # noqa: F401 (each adds its commands)
 from gdtui.debugger.command import COMMANDS, Command, Reply, command
-from gdtui.debugger.opening import open_run
+from gdtui.debugger.opening import code_file, identity, open_run
 from gdtui.debugger.reports import state_reply
+from gdtui.debugger.saved import is_saved
 from gdtui.debugger.work import Work
-from gdtui.engine.descent import Descent, Interrupted
+from gdtui.engine.descent import Descent
+from gdtui.engine.interrupt import Interrupted
 from gdtui.engine.settings import whole
 from gdtui.errors import InputError, quote, unknown
 from gdtui.tables.table import Progress
@@ -60,12 +62,15 @@ class Debugger:
         self, source: str | os.PathLike[str] | None = None, progress: Progress | None = None, **setup: Any
     ) -> None:
         name = None if source is None else os.fspath(source)
+        wanted = None
         if setup.pop("resume", False):
-            from gdtui.debugger import autosave
+            from gdtui.debugger.saved import autosave
 
-            name = autosave.latest(name)
-        if name and name.lower().endswith(".gdtui"):
-            from gdtui.debugger import saving
+            if name or setup.get("code"):
+                wanted = identity(name or code_file(setup["code"]))
+            name = autosave.latest(wanted)
+        if name and is_saved(name):
+            from gdtui.debugger.saved.reading import load
 
             code = setup.pop("code", None)
             if given := [option for option, value in setup.items() if value not in (None, ())]:
@@ -73,7 +78,9 @@ class Debugger:
                 raise InputError(
                     f"saved work has its own setup, so {quote('--' + option)} cannot be given; use 'set {option}'"
                 )
-            self.work = saving.load(name, code, progress)
+            self.work = load(name, code, progress)
+            if wanted:
+                self._turn_to(wanted)
         else:
             run, origin = open_run(name, setup, progress)
             self.work = Work(Descent.of([run]), {run.subject: origin})
@@ -87,6 +94,13 @@ class Debugger:
             )
         }
         self.last_move = "step"
+
+    def _turn_to(self, wanted: str) -> None:
+        """The work may have ended on other data than the user asks for."""
+        work = self.work
+        runs = [run for run in work.descent.runs if wanted in work.origins[run.subject].identities]
+        if runs and work.descent.run not in runs:
+            work.descent.enter(runs[-1])
 
     @property
     def descent(self) -> Descent:
@@ -105,7 +119,8 @@ class Debugger:
         name, argument = [*(line.strip() or self.last_move).split(maxsplit=1), ""][:2]
         found, work = self.find(name), self.work
         try:
-            reply = found(work, argument)
+            with self.descent.interrupt.listening():
+                reply = found(work, argument)
         except Interrupted:
             self.descent.interrupt.clear()
             return Reply("message", {"stopped": "interrupted"}, "Interrupted.")
@@ -113,8 +128,9 @@ class Debugger:
             self.last_move = f"{found.name} {argument}"
         if found.group in ("Move", "Change", "Runs") and reply.kind == "state" and found.name != "phase":
             work.look = replace(work.look, phase=0, cursor=None, playing=work.look.playing and found.group != "Move")
-        work.unsaved |= found.group in ("Move", "Change", "Runs", "Stop") and reply.kind not in ("setup", "runs")
-        work.unsaved |= found.name in ("watch", "unwatch")
+        changed = found.group in ("Move", "Change", "Runs", "Stop") and reply.kind not in ("setup", "runs")
+        if changed or found.name in ("watch", "unwatch"):
+            work.on_change()
         return reply
 
     def complete(self, line: str) -> list[str]:

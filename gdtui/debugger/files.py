@@ -28,13 +28,13 @@ def replace(path: Path, content: bytes, mode: int = 0o666) -> None:
     draft = target.with_name(f".{os.urandom(6).hex()}.part")
     try:
         mode = target.stat().st_mode & 0o777 if target.exists() else mode
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            try:
+        try:
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-                draft.replace(target)
-            finally:
-                draft.unlink(missing_ok=True)
+            draft.replace(target)  # only now: Windows cannot rename a file that is open
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {quote(path)}: {error.strerror}") from None

@@ -6,6 +6,7 @@ from pathlib import Path
 from gdtui.debugger import files
 from gdtui.debugger.command import Reply, command, unquoted
 from gdtui.debugger.looks import history
+from gdtui.debugger.saved import SUFFIX, is_saved
 from gdtui.debugger.work import Work
 from gdtui.errors import InputError, printable, quote, unknown
 
@@ -21,11 +22,11 @@ def _destination(text: str) -> tuple[Path, bool]:
 @command("Keep", "save FILE [--force]")
 def save(work: Work, text: str) -> Reply:
     """Save the runs, breakpoints and watches as FILE.gdtui, which 'gdtui FILE.gdtui' opens."""
-    from gdtui.debugger import saving
+    from gdtui.debugger.saved import writing
 
     path, force = _destination(text)
-    path = path if saving.is_saved(path.name) else path.with_name(path.name + saving.SUFFIX)
-    files.write(work, {path: saving.dump(work)}, force)
+    path = path if is_saved(path.name) else path.with_name(path.name + SUFFIX)
+    files.write(work, {path: writing.encode(writing.snapshot(work))}, force)
     return Reply("message", {"file": str(path)}, f"Saved {quote(path)}.")
 
 

@@ -129,7 +129,7 @@ def play_on(work: Work, steps: int) -> Reply:
     """One tick of `play`. Like `continue`, it pauses at a breakpoint or a turn of the status."""
     descent = work.descent
     descent.proceed(steps, work.breakpoints.values())
-    work.unsaved, work.look.phase = True, 0
+    work.look.phase = 0
     work.look.playing = descent.stop.reason == "limit" and descent.state.status != "exploded"
     return _moved(work)
 

@@ -1,6 +1,7 @@
 """From a SOURCE and the SETUP options to a first run."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -44,21 +45,64 @@ class Origin:
     code: str | None = None
     rows_dropped: int = 0
     notes: tuple[str, ...] = ()
+    path: str | None = None  # of a table that is an ordinary file, in full
+    stamp: str | None = None  # of that file, when it was read
+    code_sha256: str | None = None
+
+    @property
+    def identities(self) -> list[str]:
+        """What `--resume` can be asked for, to get this work."""
+        names = [self.path or (self.source.name if self.source else self.name)]
+        if self.code:
+            names.append(identity(code_file(self.code)))
+        return names
+
+
+def identity(name: str) -> str:
+    """The same for every way of writing a file's path, and different for files that only share a name."""
+    return name if name in ("-", *EXAMPLES) else os.path.realpath(os.path.expanduser(name))
+
+
+def file_stamp(path: str) -> str | None:
+    """Changes whenever the file is written."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def code_file(spec: str) -> str:
+    """The FILE of FILE:FUNCTION."""
+    return re.sub(r"(?i)(\.py|\.ipynb):[\w.]+$", r"\1", spec)
+
+
+def code_fingerprint(spec: str) -> str:
+    import hashlib
+
+    with open(code_file(spec), "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _lasting_path(name: str) -> str | None:
+    """Where another process could read the table, if anywhere."""
+    private = name in ("-", *EXAMPLES) or os.path.abspath(name).startswith(("/dev/stdin", "/dev/fd/", "/proc/"))
+    return None if private or not os.path.isfile(identity(name)) else identity(name)
 
 
 def open_run(name: str | None, options: Mapping[str, Any], progress: Progress | None = None) -> tuple[Run, Origin]:
     options = {key: value for key, value in options.items() if value is not None and (key != "missing" or value)}
     choices = {key: read(key, options.pop(key)) for key, read in TABLE_OPTIONS.items() if key in options}
     formula, spec = options.pop("formula", None), options.pop("code", None)
-    gradient, about = None, ""
+    gradient, about, code_sha256 = None, "", None
     if spec:
         from gdtui.analysis.code.stepping import OwnCost, load_code
 
-        code = load_code(spec)
+        code, code_sha256 = load_code(spec), code_fingerprint(spec)
         if isinstance(code, OwnCost):
             _refuse_data(f"{quote(spec)} has a cost of its own", name or formula, choices)
             run = first_run(Subject(Surface(code.cost, code.start, code.gradient)), {"alpha": code.alpha} | options)
-            return run, Origin(os.path.basename(spec), code=spec, notes=(code.about,))
+            return run, Origin(os.path.basename(spec), code=spec, notes=(code.about,), code_sha256=code_sha256)
         gradient, about, options = (
             code.gradient,
             code.about,
@@ -74,7 +118,8 @@ def open_run(name: str | None, options: Mapping[str, Any], progress: Progress | 
         subject = Subject(surface_of(origin))
         preset.pop("program", None)
     else:
-        source = Source(name, **choices)
+        source, path = Source(name, **choices), _lasting_path(name)
+        stamp = file_stamp(path) if path else None
         table = read_table(source, progress)
         subject = Subject(Data(table.x, table.y, table.features, table.target), gradient)
         title = "standard input" if name == "-" else os.path.basename(name)
@@ -85,7 +130,7 @@ def open_run(name: str | None, options: Mapping[str, Any], progress: Progress | 
             and len(set(table.y[:: len(table.y) // 1000 + 1].tolist())) == 2
         ):
             notes += ("The target has two values; --cost logistic would classify it.",)
-        origin = Origin(title, source, None, spec, table.rows_dropped, notes)
+        origin = Origin(title, source, None, spec, table.rows_dropped, notes, path, stamp, code_sha256)
     run = first_run(subject, preset | options)
     if "alpha" in preset and "alpha" not in options and (choices or not _still_suits(run, preset)):
         run = first_run(subject, preset | options | {"alpha": None})

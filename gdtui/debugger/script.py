@@ -105,7 +105,7 @@ def _stage(segment: Segment, old: Segment | None, first: int, stop: int) -> Iter
         yield "theta = np.append(w * scale, b + w @ shift)" if problem.bias else "theta = w * scale"
     elif not carries:
         yield f"theta = np.array({theta.tolist()})"
-    if settings.optimizer != "gd" and (fresh or (old and settings.optimizer != old.settings.optimizer)):
+    if settings.optimizer != "gd" and not segment.origin.memory.any():
         yield "v = s = c1 = c2 = 0.0"
     if segment.schedule.size and not (old and old.schedule is segment.schedule):
         yield f"stream = batches({segment.schedule.size}, seed={settings.seed})"

@@ -1,5 +1,6 @@
 """Commands that start a run on other data, beside the runs that there are."""
 
+import os
 import re
 import shlex
 from dataclasses import asdict
@@ -8,6 +9,7 @@ from typing import Any
 from gdtui.debugger.command import Reply, command, unquoted
 from gdtui.debugger.opening import TABLE_OPTIONS, open_run, without_column
 from gdtui.debugger.reports import state_reply
+from gdtui.debugger.saved import is_saved
 from gdtui.debugger.work import Work
 from gdtui.engine.settings import SETTINGS, START
 from gdtui.errors import InputError, unknown
@@ -33,6 +35,18 @@ def reread(work: Work, option: str, value: str) -> Reply:
     return opened(work, choices.pop("name"), choices | kept)
 
 
+def _words(text: str) -> list[str]:
+    """Split at spaces outside quotes. A backslash stays as it is, since Windows' paths are full of them."""
+    if os.path.exists(os.path.expanduser(text)) or not re.search(r"['\"]|\s-\w|\s--", text):
+        return [text]
+    words = shlex.shlex(text, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", ""
+    try:
+        return list(words)
+    except ValueError as error:
+        raise InputError(f"cannot read what follows 'open': {error}") from None
+
+
 def _options(words: list[str]) -> dict[str, Any]:
     for flag in words[::2]:
         if flag not in FLAGS:
@@ -46,24 +60,21 @@ def _options(words: list[str]) -> dict[str, Any]:
 @command("Change", "open SOURCE [-y TARGET] [-x A,B]", list(EXAMPLES))
 def open_(work: Work, text: str) -> Reply:
     """Open a built-in example, a table or a saved file, beside the runs that there are."""
-    from gdtui.debugger import saving
-
-    try:
-        name, *words = shlex.split(text) if re.search(r"['\"]|\s-\w|\s--", text) else [text]
-    except ValueError as error:
-        raise InputError(f"cannot read what follows 'open': {error}") from None
+    name, *words = _words(text)
     if name == "-":
         raise InputError("a pipe can be read only at the start, as in 'gdtui run -'")
-    if saving.is_saved(name):
-        saving.merge(work, saving.load(name, None, work.loading))
-        return state_reply(work, "Opened the saved runs, beside those that were here.")
+    if is_saved(name):
+        from gdtui.debugger.saved.reading import load
+
+        work.merge(saved := load(name, None, work.loading))
+        return state_reply(work, " ".join(["Opened the saved runs, beside those that were here.", *saved.warnings]))
     return opened(work, name, _options(words))
 
 
 @command("Change", "drop COLUMN", lambda work: work.descent.problem.features)
 def drop(work: Work, name: str) -> Reply:
     """Start a new run without one of the features."""
-    column = work.index(unquoted(name))
+    column = work.index(name if name in work.descent.problem.features else unquoted(name), columns_first=True)
     if column == work.descent.problem.weights:
         raise InputError("b is not a column; 'set bias off' removes it")
     work.add(*without_column(work.descent.run, work.origin, column))

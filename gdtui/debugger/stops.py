@@ -28,8 +28,7 @@ def break_(work: Work, text: str) -> Reply:
     if not text:
         return _breakpoints(work, "There are no breakpoints. Try: break mse < 100" * (not work.breakpoints))
     condition = work.expression(f"step == {text}" if text.isdecimal() else text)
-    number = max(work.breakpoints, default=0) + 1
-    work.breakpoints[number] = condition
+    number = work.add_breakpoint(condition)
     return _breakpoints(work, f"Breakpoint {number}: {condition.text}")
 
 

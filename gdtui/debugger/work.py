@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from gdtui.engine.descent import Descent
 from gdtui.engine.readings import Readings, names
 from gdtui.engine.regression import Regression
 from gdtui.engine.run import Run, Subject
-from gdtui.errors import unknown
+from gdtui.errors import quote, unknown
 from gdtui.expressions import Expression, parse
 from gdtui.tables.table import Progress
 
@@ -42,9 +43,12 @@ class Work:
     look: Look = field(default_factory=Look)
     files: dict[Path, int] = field(default_factory=dict)  # that may be replaced, each with its checksum
     finished: bool = False
-    unsaved: bool = False
+    set_aside: list[dict[str, Any]] = field(default_factory=list)
+    """Saved runs whose table or code is not to be had. They are saved again as they are."""
+    warnings: list[str] = field(default_factory=list)  # about what has changed since the work was saved
 
     # What a front end hands in.
+    on_change: Callable[[], None] = lambda: None
     on_screen: bool = False
     progress: Progress | None = None
     picture: Callable[[], str] | None = None
@@ -92,16 +96,44 @@ class Work:
         if self.progress:
             self.progress(share)
 
-    def index(self, name: str) -> int:
-        """A parameter's place, from its symbol or its column's name."""
+    def merge(self, other: "Work") -> None:
+        """Add another work's runs, breakpoints and watches, and go to its current run."""
+        self.origins |= other.origins
+        self.set_aside += other.set_aside
+        self.descent.runs += other.descent.runs
+        self.descent.enter(other.descent.run)
+        for condition in other.breakpoints.values():
+            if condition not in self.breakpoints.values():
+                self.add_breakpoint(condition)
+        self.watches += [watch for watch in other.watches if watch not in self.watches]
+
+    def add_breakpoint(self, condition: Expression) -> int:
+        number = max(self.breakpoints, default=0) + 1
+        self.breakpoints[number] = condition
+        return number
+
+    def index(self, name: str, columns_first: bool = False) -> int:
+        """A parameter's place, from its symbol, its column's name, or a short form such as w2."""
         problem = self.descent.problem
-        spellings = {feature: j for j, feature in enumerate(problem.features)} | {"w": 0, "w[0]": 0}
-        spellings |= {symbol: j for j, symbol in enumerate(problem.symbols)}
-        spellings |= {f"w{j}": j for j in range(problem.weights) if f"w{j}" not in spellings}
-        folded = {spelling.casefold(): j for spelling, j in spellings.items()}
-        if name.casefold() not in folded:
-            raise unknown("parameter", name, spellings)
-        return spellings.get(name, folded[name.casefold()])
+        symbols = {symbol: j for j, symbol in enumerate(problem.symbols)}
+        columns = {feature: j for j, feature in enumerate(problem.features)}
+        short_forms = {"w": 0, "w[0]": 0} | {f"w{j}": j for j in range(problem.weights)}
+        tiers = [[columns], [symbols]] if columns_first else [[symbols, columns]]
+        for tier in [*tiers, [short_forms]]:
+            spellings = [pair for group in tier for pair in group.items()]
+            exact = [j for spelling, j in spellings if spelling == name]
+            in_any_case = [j for spelling, j in spellings if spelling.casefold() == name.casefold()]
+            if exact or in_any_case:
+                return (exact or in_any_case)[0]
+        raise unknown("column" if columns_first else "parameter", name, columns | symbols)
+
+    def namesake(self, name: str) -> str:
+        """A note for when `name` was taken as a symbol, though a column has that name too."""
+        problem = self.descent.problem
+        for symbol, feature in zip(problem.symbols, problem.features, strict=False):
+            if feature == name != symbol:
+                return f"The weight of the column {quote(name)} is {symbol}."
+        return ""
 
     def expression(self, text: str) -> Expression:
         return parse(text, names(self.descent.problem))

@@ -1,7 +1,7 @@
 """Which rows each step uses: one generator for the run, one permutation an epoch, cut into batches."""
 
 from collections.abc import Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gdtui.engine.background import SHUFFLER
+
 Order = NDArray[np.intp]
 BLOCK = 1 << 15  # the orders of this many rows are drawn at a time, in whole epochs
 KEPT = 1024  # generator states, between which orders are drawn again
-
-_SHUFFLER = ThreadPoolExecutor(1, "gdtui-shuffler")
 
 
 class Shuffles:
@@ -59,7 +59,7 @@ class Shuffles:
         with self._lock:
             recent = {block: order for block, order in self._recent.items() if -1 <= block - blocks[0] <= 4}
             for block in range(blocks[0], blocks.stop + ahead):
-                recent[block] = recent.get(block) or _SHUFFLER.submit(self._draw, block)
+                recent[block] = recent.get(block) or SHUFFLER.submit(self._draw, block)
             self._recent = recent
         return np.concatenate([recent[b].result()[max(first - b * size, 0) : stop - b * size] for b in blocks])
 

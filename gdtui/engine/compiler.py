@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from functools import cache
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdtui.engine import costs, loop, optimizers
+from gdtui.engine.background import COMPILER
 
 WORTH_COMPILING = 400_000
 """Table cells to visit in one call: about a tenth of a second for the interpreter."""
@@ -52,7 +53,7 @@ def loops(cells: int, pulse: Pulse = no_pulse) -> Loops:
 @cache
 def _job() -> Future[Loops]:
     # On its own thread, so that whoever waits for it can still be interrupted.
-    return ThreadPoolExecutor(1, "gdtui-compiler").submit(_compile)
+    return COMPILER.submit(_compile)
 
 
 def _compile() -> Loops:
@@ -76,9 +77,14 @@ def _compile() -> Loops:
         copy.__qualname__ = f"{function.__name__}_{version:x}"
         try:
             fast = numba.njit(cache=True, nogil=True, **options)(copy)
-        except RuntimeError:  # neither the install folder nor the user's cache folder is writable
+            try:
+                fast(*examples)
+            except Exception:  # a damaged cache can raise anything
+                fast.recompile()  # which empties it
+                fast(*examples)
+        except (RuntimeError, OSError):  # no cache can be written
             fast = numba.njit(nogil=True, **options)(copy)
-        fast(*examples)
+            fast(*examples)
         return fast
 
     empty, model, rule = np.empty((0, 2)), loop.Model(1, 1, 0, 0.0, 0.0, 1), optimizers.Rule(0, *[0.0] * 6)

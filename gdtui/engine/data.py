@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -15,14 +14,7 @@ BLOCK = 100_000  # cells handled at a time, which fit in the processor's cache
 class Data:
     """Our own copy of the table, as rows of [features, 1, target]."""
 
-    def __init__(self, x: Any, y: Any, features: Sequence[str] | None = None, target: str | None = None) -> None:
-        if features is None and hasattr(x, "columns"):
-            features = list(x.columns)
-        elif features is None and getattr(x, "name", None) is not None:
-            features = [x.name]
-        if target is None:
-            target = y.columns[0] if hasattr(y, "columns") else getattr(y, "name", None)
-        x, y = _floats("X", x), _floats("y", _coded(y))
+    def __init__(self, x: Floats, y: Floats, features: Sequence[str] | None = None, target: str | None = None) -> None:
         x, y = x[:, None] if x.ndim == 1 else x, y[:, 0] if y.ndim == 2 and y.shape[1] == 1 else y
         if x.ndim != 2 or y.ndim != 1 or len(x) != len(y) or not x.size:
             raise InputError(f"X needs one row of features for each value of y; the shapes are {x.shape} and {y.shape}")
@@ -44,6 +36,12 @@ class Data:
     def without(self, column: int) -> "Data":
         features = self.features[:column] + self.features[column + 1 :]
         return Data(np.delete(self.table[:, :-2], column, axis=1), self.table[:, -1], features, self.target)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        import hashlib
+
+        return hashlib.sha256(self.table.data).hexdigest()
 
     def _blocks(self) -> list[slice]:
         size = max(BLOCK // (self.width + 2), 8 * self.width)
@@ -112,20 +110,3 @@ class Data:
                 f"the logistic cost needs a target with two values, but {quote(self.target)} has {count:,}"
             )
         return low, high
-
-
-def _coded(y: Any) -> Any:
-    """Two text labels become 0 and 1, in alphabetical order."""
-    values = np.asarray(y)
-    if values.dtype.kind in "OU" and all(isinstance(value, str) for value in values.flat):
-        labels = np.unique(values)
-        if len(labels) == 2:
-            return values == labels[1]
-    return y
-
-
-def _floats(name: str, values: Any) -> Floats:
-    try:
-        return np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold only numbers ({error})") from None

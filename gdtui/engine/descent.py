@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from threading import Event
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from gdtui.engine import search
-from gdtui.engine.data import Data
 from gdtui.engine.defaults import default_alpha
 from gdtui.engine.history import history
+from gdtui.engine.inputs import checked_gradient, table_from
+from gdtui.engine.interrupt import Interrupt, Interrupted
 from gdtui.engine.optimizers import Floats
 from gdtui.engine.problem import Problem
 from gdtui.engine.readings import names
@@ -21,17 +21,13 @@ from gdtui.engine.segment import Segment
 from gdtui.engine.settings import MAX_STEP, SETTINGS, START, Settings, number, numbers, read_option, whole
 from gdtui.engine.state import State, state_at
 from gdtui.engine.surface import Formula, Surface
-from gdtui.errors import InputError, unknown
+from gdtui.errors import InputError
 from gdtui.expressions import Expression, parse
 
 if TYPE_CHECKING:
     import pandas as pd
 
 GIVE_UP = 100_000_000
-
-
-class Interrupted(Exception):
-    """Long work was abandoned at the user's wish."""
 
 
 def first_run(subject: Subject, options: Mapping[str, Any]) -> Run:
@@ -70,17 +66,17 @@ class Descent:
         gradient: Gradient | None = None,
         **options: Any,
     ) -> None:
-        if (formula is None) == (X is None):
+        if formula is not None:
+            beside = {"X": X, "y": y, "target": target, "features": features, "gradient": gradient}
+            if given := [name for name, value in beside.items() if value is not None]:
+                raise InputError(f"a formula has no data and its own gradient, so it takes no {given[0]}")
+            subject = Subject(Formula(formula))
+        elif X is None:
             raise InputError("give either X and y, or a formula")
-        if hasattr(X, "columns"):
-            for name in [*(features or ()), *([target] if y is None and target else [])]:
-                if name not in X.columns:
-                    raise unknown("column", str(name), map(str, X.columns))
-            if y is None and target:
-                X, y = X.drop(columns=target), X[target]
-            X = X[list(features)] if features else X
-        source = Data(X, y, features, target) if formula is None else Formula(formula)
-        self._open([first_run(Subject(source, gradient), options)], 0)
+        else:
+            own = None if gradient is None else checked_gradient(gradient)
+            subject = Subject(table_from(X, y, features, target), own)
+        self._open([first_run(subject, options)], 0)
 
     @classmethod
     def of(cls, runs: list[Run], current: int = 0) -> Self:
@@ -91,7 +87,7 @@ class Descent:
     def _open(self, runs: list[Run], current: int) -> None:
         self.runs, self.run = runs, runs[current]
         self._observers: list[Callable[[State], object]] = []
-        self.interrupt = Event()
+        self.interrupt = Interrupt()
         """Set it, from any thread, to end the current move at a valid state."""
         self.due: Callable[[], bool] = lambda: True
         """Asked after each chunk of a long move: whether the observers should hear of it."""
@@ -159,10 +155,11 @@ class Descent:
         """Move along, telling the observers of each place, and stay at the last one even when interrupted."""
         place = Reached(self.run.position if start is None else start)
         try:
-            for count, following in enumerate(places):
-                if count and self._observers and self.due():
-                    self._arrive(place)
-                place = following
+            with self.interrupt.listening():
+                for count, following in enumerate(places):
+                    if count and self._observers and self.due():
+                        self._arrive(place)
+                    place = following
         except Interrupted:
             place = Reached(place.step, "interrupted")
         except KeyboardInterrupt:

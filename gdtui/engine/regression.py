@@ -14,6 +14,7 @@ from gdtui.engine.loop import Model
 from gdtui.engine.optimizers import Floats
 from gdtui.engine.problem import TOLERANCE, Problem
 from gdtui.engine.settings import Settings
+from gdtui.errors import InputError
 
 TINY = 16  # so few rows are left uncompressed, so that a perfect fit shows exactly 0
 SAMPLE = 1000  # rows behind a picture, where the table cannot be compressed
@@ -21,6 +22,10 @@ FLAT = 1e-12  # a direction this much flatter than the steepest, after scaling, 
 
 Gradient = Callable[[Floats, Floats, Floats, float], tuple[Floats, float]]
 """A user's own (X, y, w, b) -> (dw, db)."""
+
+
+class WrongShape(InputError):
+    """A user's gradient does not fit the parameters, so no step can be taken with it anywhere."""
 
 
 class Regression(Problem):

@@ -1,17 +1,17 @@
 """A stretch of a run between two edits. Its past is recomputed from checkpoints, not stored."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gdtui.engine.background import GATHERER
 from gdtui.engine.batches import Schedule
 from gdtui.engine.compiler import CHUNK_VISITS, INTERPRETED, Pulse, loops, no_pulse
 from gdtui.engine.loop import survey
 from gdtui.engine.optimizers import Floats
 from gdtui.engine.problem import Problem
-from gdtui.engine.regression import Regression
+from gdtui.engine.regression import Regression, WrongShape
 from gdtui.engine.settings import MAX_STEP, Settings
 from gdtui.engine.trace import Trace, joined, thinned
 from gdtui.errors import InputError
@@ -20,8 +20,6 @@ CHUNK_CELLS = 500_000  # of a chunk's log, and of the rows gathered for it
 CHUNK_ROWS = 1 << 16  # so that gathering for one chunk overlaps the steps of the one before
 CUSTOM_CHUNK = 256  # steps, where the interpreter has to run them
 TAIL = 200  # steps that stay at hand behind the latest, for the trail and for stepping back
-
-_GATHERER = ThreadPoolExecutor(1, "gdtui-gatherer")
 
 
 class Segment:
@@ -55,9 +53,12 @@ class Segment:
         rows = segment._rows(step, step)
         with np.errstate(all="ignore"):
             if problem.custom:
-                # A user's gradient that fails here stays 0, so the first step finds the fault again and shows it.
-                with suppress(*[InputError] * isinstance(problem, Regression)):
+                try:
                     problem.custom(log[0], rows)
+                except InputError as error:
+                    # A user's gradient that fails here stays 0, so the first step finds the fault again and shows it.
+                    if isinstance(error, WrongShape) or not isinstance(problem, Regression):
+                        raise
             elif schedule.size:
                 survey(log, rows, len(rows), problem.model)
             else:
@@ -101,6 +102,18 @@ class Segment:
             rounding = 1e-9 * problem.norms * (abs(here.theta[0]) @ problem.norms + problem.data.spread)
             return np.asarray(abs(here.gradient[0] - true.gradient[0]) > 1e-6 * abs(true.gradient[0]) + rounding)
 
+    def reproduces(self) -> bool:
+        """Whether a user's code still gives the costs and gradients of some of the checkpoints."""
+        marks, size = self.marks, self.problem.size
+        tried = marks[np.unique(np.linspace(0, len(marks) - 1, 16).astype(np.int64))]
+        again = Trace(tried.steps, tried.log.copy(), size)
+        with np.errstate(all="ignore"):
+            for step, record in zip(again.steps.tolist(), again.log, strict=True):
+                self._guarded(record, self._rows(step, step))
+        failed_before = ~tried.gradient.any(axis=1) & np.isnan(again.cost)
+        close = abs(again.log - tried.log) <= 1e-6 * abs(tried.log) + 1e-9 * abs(tried.log[0]).max()
+        return bool((close.all(axis=1) | failed_before).all())
+
     def _rows(self, first: int, last: int) -> Floats:
         if not self.schedule.size:
             return self.problem.step_rows
@@ -112,7 +125,7 @@ class Segment:
         ahead, self._ahead = self._ahead, None
         rows = ahead[1].result() if ahead and ahead[0] == first else self._rows(first, last)  # spare rows do no harm
         if self.schedule.size and last - first + 1 == self.chunk and not self.problem.custom:
-            self._ahead = last + 1, _GATHERER.submit(self._rows, last + 1, last + self.chunk)
+            self._ahead = last + 1, GATHERER.submit(self._rows, last + 1, last + self.chunk)
         return rows
 
     def _extend(self, known: Trace, steps: int, pulse: Pulse) -> None:

@@ -11,7 +11,7 @@ from gdtui.debugger.command import Command, Reply
 from gdtui.debugger.debugger import Debugger
 from gdtui.debugger.opening import open_run
 from gdtui.debugger.work import Look, Work
-from gdtui.engine.descent import Interrupted
+from gdtui.engine.interrupt import Interrupted
 from gdtui.engine.settings import whole
 from gdtui.errors import InputError, quote
 from gdtui.lessons.facts import BLANK, Facts

@@ -45,6 +45,7 @@ class DebuggerApp(App[None], inherit_bindings=False):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = None
+    ALLOW_SELECT = False  # Textual fails on a selection that starts in a dialog which is closing
 
     def __init__(
         self,
@@ -228,7 +229,8 @@ class DebuggerApp(App[None], inherit_bindings=False):
 def greeting(debugger: Debugger) -> str:
     origin, runs = debugger.work.origin, debugger.descent.runs
     if debugger.work.files:
-        return f"Opened the saved work on {origin.name}: {counted(len(runs), 'run')}."
+        opened = f"Opened the saved work on {origin.name}: {counted(len(runs), 'run')}."
+        return " ".join(debugger.work.warnings) or opened
     if origin.notes and (origin.name not in EXAMPLES or origin.code):
         return " ".join(origin.notes)
     return "New to gradient descent? 'gdtui lesson' teaches it, on this screen."

@@ -20,7 +20,8 @@ from gdtui.tables.table import Preview, Source
 from gdtui.tui.dialogs import Dialog
 from gdtui.views.layout import shortened, table
 
-TABLES = (".csv", ".tsv", ".txt", ".dat", ".data", ".xlsx", ".xls", ".ods", ".parquet", ".gdtui")
+TABLES: tuple[str, ...] = (".csv", ".tsv", ".txt", ".dat", ".data", ".xlsx", ".xls", ".ods", ".parquet", ".gdtui")
+TABLES += (".gz", ".bz2", ".xz", ".json", ".jsonl", ".npy", ".arff")
 FORMULA = "a formula..."
 MOST = 500  # files that are listed
 
@@ -47,6 +48,14 @@ def _top(seen: Preview, width: int) -> list[str]:
     return table(names, rows, (), width)
 
 
+class ChangingList(OptionList):
+    """A list whose rows can go between a click and its turn. Textual would look for the row all the same."""
+
+    def on_click(self, event: events.Click) -> None:
+        if event.style.meta.get("option", 0) >= self.option_count:
+            event.prevent_default()
+
+
 class Picker(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", priority=True),
@@ -62,7 +71,7 @@ class Picker(Dialog):
         self.seen: Preview | None = None
         self.path = Input(placeholder="type a path, or choose below", compact=True)
         self.path.cursor_blink = False
-        self.files, self.columns = OptionList(compact=True, id="files"), OptionList(compact=True, id="columns")
+        self.files, self.columns = ChangingList(compact=True, id="files"), ChangingList(compact=True, id="columns")
         self.about, self.rows = Static(id="about"), Static(id="rows")
         self.files.can_focus = False
 

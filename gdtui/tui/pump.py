@@ -11,7 +11,7 @@ from gdtui.analysis.reference import at_hand, best
 from gdtui.debugger.command import Reply
 from gdtui.debugger.debugger import Debugger
 from gdtui.debugger.moves import play_on
-from gdtui.engine.descent import Interrupted
+from gdtui.engine.interrupt import Interrupted
 from gdtui.engine.problem import Problem
 from gdtui.engine.state import State
 from gdtui.errors import InputError
@@ -119,8 +119,9 @@ class Pump(Thread):
 
     def run(self) -> None:
         try:
-            while job := self._take():
-                self._do(job)
+            with self.debugger.descent.interrupt.listening():  # Esc also ends a command that has yet to begin
+                while job := self._take():
+                    self._do(job)
         except Exception as error:
             self._fail(error)
 

@@ -1,10 +1,12 @@
 import json
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
-from gdtui import __version__
+from gdtui import Debugger, __version__
+from gdtui.cli.prompt import complete_with_tab
 
 
 def test_version_and_help(gdtui):
@@ -85,3 +87,18 @@ def test_screen_prints_text_and_a_picture(gdtui, tmp_path):
 def test_lessons_are_listed_and_run_at_the_prompt(gdtui):
     assert "7. beyond" in gdtui("lesson").stdout
     assert "Right. " in gdtui("run", "--lesson", "descent", stdin="next\nanswer 2\n").stdout
+
+
+@pytest.mark.parametrize(("library", "binding"), [("libedit", "bind ^I rl_complete"), ("GNU", "tab: complete")])
+def test_tab_is_bound_in_each_line_editors_own_words(monkeypatch, library, binding):
+    readline = Mock(__doc__=f"Importing this module enables command line editing using {library} readline.")
+    monkeypatch.setitem(sys.modules, "readline", readline)
+    complete_with_tab(Debugger("line"))
+    readline.parse_and_bind.assert_called_once_with(binding)
+    complete = readline.set_completer.call_args.args[0]
+    assert [complete("sw", index) for index in range(3)] == ["sweep", "switch", None]
+
+
+def test_commands_that_can_be_run_again_leave_nothing_to_resume(gdtui):
+    assert gdtui("run", "-c", "step 3").returncode == 0
+    assert "no work to resume" in gdtui("run", "--resume").stderr

@@ -128,3 +128,47 @@ def test_the_first_frame_needs_no_heavy_library(terminal):
     imported = set(re.findall(rb"\| +(\w+)\r", app.written))
     assert {b"numpy", b"textual"} <= imported
     assert not {b"sklearn", b"numba", b"pandas", b"pyarrow"} & imported
+
+
+def resumed_step(gdtui):
+    result = gdtui("run", "--resume", "--json", "-c", "state")
+    return json.loads(result.stdout)["step"] if result.returncode == 0 else None
+
+
+@pytest.mark.parametrize(("program", "keys"), [([], "sssssss"), (["run"], "step 7\r"), (["run"], "step 1e12\r")])
+def test_work_survives_a_kill(terminal, gdtui, program, keys):
+    app = terminal(*program)
+    app.expect("MSE")
+    app.process.send(keys)
+    deadline = time.monotonic() + 60
+    while (resumed_step(gdtui) or 0) < 7:
+        assert app.read() and time.monotonic() < deadline
+    app.process.kill(signal.SIGKILL)
+    assert resumed_step(gdtui) >= 7
+
+
+def test_closing_the_terminal_at_the_prompt_keeps_the_work(terminal, gdtui):
+    prompt = terminal("run")
+    prompt.expect("(gdtui)")
+    prompt.expect("step 7,", "step 7\r")
+    prompt.process.ptyproc.fileobj.close()
+    status = os.waitstatus_to_exitcode(os.waitpid(prompt.process.pid, 0)[1])
+    prompt.process.ptyproc.terminated = True
+    assert (status in (0, 128 + signal.SIGHUP), resumed_step(gdtui)) == (True, 7)
+
+
+def test_without_a_state_folder_it_says_where_the_work_is(terminal, gdtui, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "file"))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    prompt = terminal("run")
+    prompt.expect("(gdtui)")
+    prompt.expect("your work is kept in", "step 7\rquit\r")
+    assert (prompt.end(), resumed_step(gdtui)) == (0, 7)
+    assert os.fsencode(next(tmp_path.glob("gdtui-*/*.gdtui"))) in prompt.written
+
+
+def test_tab_completes_at_the_prompt(terminal):
+    prompt = terminal("run")
+    prompt.expect("(gdtui)")
+    prompt.expect("(gdtui) continue", "cont\t")

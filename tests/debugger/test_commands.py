@@ -193,3 +193,17 @@ def test_completion():
 def test_a_sweep_never_calls_too_large_an_alpha_too_slow(script):
     assert script("rent4", "sweep alpha 1e12", optimizer="adam")["runs"][0]["verdict"] == "exploded"
     assert script("rent4", "sweep alpha 0.15 steps 2000", batch_size=1)["runs"][0]["verdict"] == "stalled"
+
+
+@pytest.mark.parametrize("name", ["h", "w", "b", "w0", "W", "w[0]"])
+def test_drop_means_the_column_of_that_name(script, csv, name):
+    names = ["h", "w", "b", "w0", "W", "w[0]"]
+    columns = dict(zip([*names, "y"], np.random.default_rng(0).normal(size=(7, 9)), strict=True))
+    assert script(csv(**columns), f"drop {name}")["features"] == [other for other in names if other != name]
+
+
+def test_a_column_named_like_a_parameter(script, csv):
+    debugger = Debugger(csv(h=[1, 2, 4, 3], w=[2, 1, 1, 5], b=[0, 1, 0, 3], y=[1, 2, 3, 5]))
+    assert script(debugger, "choose w")["parameter"] == "w[1]"
+    state = script(debugger, "set b 7")
+    assert (state["w"], state["b"], state["message"]) == ([0, 0, 0], 7, "The weight of the column 'b' is w[2].")

@@ -12,8 +12,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gdtui import Debugger, InputError
-from gdtui.debugger import autosave, saving
 from gdtui.debugger import script as exporter
+from gdtui.debugger.saved import document, writing
 
 FORMAT_1 = Path(__file__).with_name("format-1.gdtui")
 
@@ -43,7 +43,7 @@ def test_a_small_table_travels_in_the_file(script, csv):
 
 
 def test_a_large_table_is_checked(script, csv, monkeypatch):
-    monkeypatch.setattr(saving, "SMALL", 3)
+    monkeypatch.setattr(writing, "SMALL", 3)
     before = script(csv(x=[1, 2, 4], y=[2, 4, 9]), "step 4", "save work", "state")
     assert script("work.gdtui", "state") == before
     csv(x=[1, 2, 4], y=[2, 4, 8])
@@ -57,7 +57,7 @@ def test_a_large_table_is_checked(script, csv, monkeypatch):
         (lambda text: text[:-200], "damaged"),
         (lambda text: text.replace('"end": 2030', '"end": 2031'), "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "newer"),
+        (lambda text: text.replace('"format": 1', '"format": 3'), "newer"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused_and_left_alone(script, damage, message):
@@ -86,7 +86,7 @@ def test_any_edit_with_a_right_checksum_opens_or_is_refused(path, value):
         node = node[key]
     node[path[-1]] = value
     del content["sha256"]
-    Path("odd.gdtui").write_text(json.dumps(content | {"sha256": saving._digest(content)}))
+    Path("odd.gdtui").write_text(json.dumps(content | {"sha256": document.checksum(content)}))
     try:
         debugger = Debugger("odd.gdtui")
     except InputError as error:
@@ -123,15 +123,76 @@ def test_a_failed_write_leaves_the_old_file_whole(script, monkeypatch):
     assert (Path("work.gdtui").read_bytes(), os.listdir()) == (before, ["work.gdtui"])
 
 
-def test_kept_work_is_private_and_never_shared(script):
-    first, second, idle = Debugger("line"), Debugger("rent"), Debugger("rent4")
-    script(first, "step 2")
-    script(second, "step 3")
-    paths = [autosave.keep(debugger.work) for debugger in (first, second, idle)]
-    os.utime(paths[0], (1, 1))
-    assert paths[2] is None
-    assert (paths[0].stat().st_mode & 0o777, paths[0].parent.stat().st_mode & 0o777) == (0o600, 0o700)
-    assert [script(source, "state", resume=True)["step"] for source in (None, "line")] == [3, 2]
+@pytest.mark.parametrize("fate", ["changed", "gone"])
+def test_a_missing_large_table_closes_only_its_own_runs_and_loses_none(script, csv, monkeypatch, fate):
+    monkeypatch.setattr(writing, "SMALL", 9)
+    table = Path(csv(x=[1, 2, 4, 5], y=[2, 4, 9, 9]))
+    rows = table.read_text()
+    on_table = script("line", "step 2", f"open {table}", "step 4", "save work", "state")
+    table.unlink() if fate == "gone" else table.write_text(rows + "6,6\n")
+    debugger = Debugger("work.gdtui")
+    assert script(debugger, "state") == script("line", "step 2", "state")
+    assert "1 run on 'own.csv'" in debugger.work.warnings[0] and fate in debugger.work.warnings[0]
+    script(debugger, "reset", "save work")
+    table.write_text(rows)
+    assert script("work.gdtui", "switch 3", "state") == on_table
+
+
+def test_a_large_table_edited_before_saving_goes_into_the_file(script, csv, monkeypatch):
+    monkeypatch.setattr(writing, "SMALL", 3)
+    debugger = Debugger(csv(x=[1, 2, 4], y=[2, 4, 9]))
+    csv(x=[1, 2, 4], y=[2, 4, 100])
+    assert script(debugger, "step 4", "save work", "state") == script("work.gdtui", "state")
+
+
+def test_an_edited_table_is_told_of_and_a_merely_rewritten_one_is_not(script, csv):
+    before = script(csv(x=[1, 2, 4], y=[2, 4, 9]), "step 4", "save work", "state")
+    csv(x=[1.0, 2.0, 4.0], y=[2, 4, 9])
+    assert Debugger("work.gdtui").work.warnings == []
+    csv(x=[1, 2, 4], y=[2, 4, 8])
+    debugger = Debugger("work.gdtui")
+    assert script(debugger, "state") == before
+    assert "'own.csv' has changed" in debugger.work.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("code", "edit"),
+    [
+        ("start = [3.0]\ndef cost(theta):\n    return 2 * (theta[0] - 1) ** 2\n", ("- 1", "- 1.5")),
+        ("start = [3.0]\ndef cost(theta):\n    return (theta[0] - 1) ** 2\n", ("3.0", "3.0, 1.0")),
+        (
+            "def gradient(X, y, w, b):\n    e = X @ w + b - y\n    return 2 * X.T @ e / len(y), 2 * e.mean()\n",
+            ("2 * ", ""),
+        ),
+    ],
+)
+def test_edited_code_never_replays_to_other_numbers(script, code, edit):
+    Path("mine.py").write_text(code)
+    before = script(None, "step 3000", "goto 2345", "save work", "state", code="mine.py")
+    assert Debugger("work.gdtui", code="mine.py").work.warnings == []
+    Path("mine.py").write_text(code + "# a remark\n")
+    debugger = Debugger("work.gdtui", code="mine.py")
+    assert (script(debugger, "state"), "'mine.py' has changed" in debugger.work.warnings[0]) == (before, True)
+    Path("mine.py").write_text(code.replace(*edit))
+    with pytest.raises(InputError, match="has changed since it was saved, and now gives other numbers"):
+        Debugger("work.gdtui", code="mine.py")
+
+
+def test_windows_never_has_to_rename_an_open_file(script, windows):
+    script("line", "step", "save work", "export h.csv", "step", "save work", "export h.csv")
+    assert script("work.gdtui", "state")["step"] == 2
+    assert sorted(os.listdir()) == ["h.csv", "work.gdtui"]
+
+
+@pytest.mark.parametrize("typed", [r"C:\data\new.csv -y x", r'"C:\data\new.csv" --target x', r"C:\data\new.csv"])
+def test_typed_paths_keep_their_backslashes(script, csv, typed):
+    csv(r"C:\data\new.csv", y=[2, 4, 9], x=[1, 2, 4])
+    assert script("line", f"open {typed}")["rows"] == 3
+
+
+def test_a_path_may_have_an_apostrophe(script, csv):
+    csv("Ann's flats.csv", x=[1, 2, 4], y=[2, 4, 9])
+    assert script("line", "open Ann's flats.csv")["rows"] == 3
 
 
 def test_exported_history(script):
@@ -164,6 +225,9 @@ def test_names_stay_text_in_exports(script, csv):
             "set batch-size 64; set optimizer adam; step 9; alpha 1; step 9; setup optimizer nesterov alpha .01; s",
         ),
         ("cancer", "set l2 0.1; set optimizer rmsprop; alpha 0.01; step 20; set optimizer adagrad; step 3"),
+        ("rent4", "setup optimizer momentum alpha 0.01; step 10; scale off; scale on; step 10"),
+        ("rent4", "set optimizer adam; step 5; set optimizer gd; set optimizer adam; step 5; set l2 1; set l2 0; s"),
+        ("rent4", "set batch-size 64; step 5; set batch-size 8; set batch-size 64; step 5; set seed 1; set seed 42; s"),
         ("line", "set cost mae; set optimizer momentum; step 7"),
         ("line", "set formula max(w, -b)^2 + atan(w) * (b > 0) - 2^-b; step 9"),
     ],
@@ -181,7 +245,7 @@ def test_the_exported_script_reproduces_the_run(script, monkeypatch, source, lin
 
 @pytest.mark.parametrize("kind", ["pipe", "descriptor", "deleted"])
 def test_a_large_table_that_cannot_be_read_again_goes_into_the_file(script, csv, monkeypatch, kind):
-    monkeypatch.setattr(saving, "SMALL", 3)
+    monkeypatch.setattr(writing, "SMALL", 3)
     table = Path(csv(x=[1, 2, 4], y=[2, 4, 9]))
     if kind == "pipe":
         descriptor, inlet = os.pipe()
@@ -195,3 +259,18 @@ def test_a_large_table_that_cannot_be_read_again_goes_into_the_file(script, csv,
     before = script(debugger, "step 4", "save work", "state")
     os.close(descriptor)
     assert script("work.gdtui", "state") == before
+
+
+EDITS = ["step 3", "step 3", "back 2", "reset", "scale on", "scale off", "set bias off", "set bias on", "set w 3"]
+EDITS += ["set l2 0.1", "set l2 0", "set cost mae", "set cost mse", "set batch-size 2", "set batch-size full"]
+EDITS += ["set seed 1", "set momentum 0.5", "set optimizer adam", "set optimizer momentum", "set optimizer rmsprop"]
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from(EDITS), max_size=12))
+def test_the_exported_script_follows_any_edits(lines):
+    debugger = Debugger("far-start", optimizer="momentum", start_w=1.3)
+    for line in ["step 2", *lines, "step 2"]:
+        debugger.execute(line)
+    exec(exporter.script(debugger.descent.run)[0], names := {})
+    assert names["theta"] == pytest.approx(debugger.descent.theta, rel=1e-6, abs=1e-6)

@@ -140,3 +140,48 @@ def test_breakpoints_stop_exactly_where_a_scan_says(setup, condition):
     assert [descent.reverse(condition).step for _ in expected] == expected[::-1]
     descent.goto(0)
     assert [descent.proceed(until=condition).step for _ in expected] == expected
+
+
+FRAME = pd.DataFrame({"area": X, "price": Y})
+DAYS = np.array(["2024-01-01", "NaT", "2024-01-03", "2024-01-04"], "datetime64[D]")
+
+
+@pytest.mark.parametrize(
+    ("setup", "message"),
+    [
+        ({"X": np.ma.masked_equal(X, 2), "y": Y}, "row 1 of 'x' is nan"),
+        ({"X": X, "y": np.ma.masked_equal(Y, 8)}, "row 2 of 'y' is nan"),
+        ({"X": list(np.ma.masked_equal(np.c_[X, Y], 5)), "y": Y}, "row 1 of 'x1' is nan"),
+        ({"X": DAYS, "y": Y}, "row 1 of 'x' is nan"),
+        ({"X": X, "y": pd.Series(DAYS - DAYS[0])}, "row 1 of 'y' is nan"),
+        ({"X": X + 1j, "y": Y}, "only numbers"),
+        ({"X": [[1, 2], [3]], "y": [1, 2]}, "only numbers"),
+        ({"X": X}, "y is missing"),
+        ({"X": np.c_[X, X**2], "y": Y, "gradient": lambda x, y, w, b: (1.0, 1.0)}, "dw of shape"),
+        ({"X": X, "y": Y, "gradient": lambda x, y, w, b: (x[:, 0], 1.0)}, "dw of shape"),
+        ({"X": X, "y": Y, "gradient": lambda x, y, w, b: (w, y)}, "one number for db"),
+        ({"X": X, "y": Y, "gradient": lambda x, y, w, b: None}, "must return"),
+        ({"X": X, "y": Y, "gradient": 3}, "must be a function"),
+        ({"X": FRAME, "target": "price", "features": ["area", "price"]}, "both the target and a feature"),
+        ({"X": FRAME, "y": np.log(FRAME["price"])}, "both have a 'price'"),
+        ({"X": FRAME, "target": "price", "features": []}, "shapes"),
+        ({"X": np.c_[X, Y], "y": Y, "features": ["a"]}, "X is not one"),
+        *(({"formula": "w**2", name: Y}, f"takes no {name}") for name in ("X", "y", "target", "features", "gradient")),
+    ],
+)
+def test_nothing_is_misread_or_ignored(setup, message):
+    with pytest.raises(InputError, match=message):
+        Descent(**setup)
+
+
+@pytest.mark.parametrize("y", [FRAME["price"], FRAME[["price"]], Y])
+def test_the_target_is_never_a_feature(y):
+    assert Descent(FRAME, y).step(5) == Descent(FRAME, target="price", features="area").step(5) == Descent(X, Y).step(5)
+
+
+def test_an_interruption_while_idle_does_nothing():
+    descent = Descent(X, Y)
+    descent.interrupt.set()
+    assert descent.step(50).step == 50
+    descent.interrupt.set()
+    assert descent.proceed().status == "converged"

@@ -7,6 +7,9 @@ import re
 
 import numpy as np
 import pytest
+from rich.style import Style
+from textual.events import Click
+from textual.widgets import OptionList
 
 from gdtui import Debugger
 from gdtui.engine.costs import COSTS
@@ -36,6 +39,29 @@ PLAIN = (
 )
 
 
+async def click_somewhere(app, pilot, rng):
+    offset = rng.randrange(app.size.width), rng.randrange(app.size.height - 1 or 1)  # the last line has "q quit"
+    await pilot.click(offset=offset, times=rng.choice([1, 1, 2, 3]))
+
+
+def test_a_click_on_a_row_that_has_just_gone():
+    app = DebuggerApp(Debugger("rent"))
+
+    async def drive():
+        async with app.run_test() as pilot:
+            await pilot.press("o")
+            await headless.settle(app, pilot)
+            for rows in app.screen.query(OptionList):
+                rows.post_message(
+                    Click(rows, 1, 1, 0, 0, 1, False, False, False, style=Style.from_meta({"option": 99}))
+                )
+            await pilot.press("down", "enter")
+            await headless.settle(app, pilot)
+
+    asyncio.run(drive())
+    assert app.debugger.work.origin.name == "rent4"
+
+
 @pytest.mark.parametrize(
     "source", [*EXAMPLES, (1e-150, 1e-150), (1e150, 1e150), (1e-150, 1e150), (1e150, 1e-150)], ids=str
 )
@@ -52,7 +78,9 @@ def test_no_crash_hang_warning_or_nan(source, csv):
                 chance = rng.random()
                 if chance < 0.1:
                     await pilot.resize_terminal(*rng.choice(SIZES))
-                elif chance < 0.35:
+                elif chance < 0.2:
+                    await click_somewhere(app, pilot, rng)
+                elif chance < 0.4:
                     app.pump.post(rng.choice(LINES))
                 else:
                     covered = len(app.screen_stack) > 1 or app.line.display
