@@ -59,6 +59,10 @@ def _job() -> Future[Loops]:
 def _compile() -> Loops:
     import inspect
     import zlib
+    from importlib.util import find_spec
+
+    if not find_spec("numba"):  # it has no build for Python 3.14 on an Intel Mac
+        return INTERPRETED
 
     import numba
     from numba.extending import overload, register_jitable
