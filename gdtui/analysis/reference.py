@@ -127,9 +127,13 @@ def _model(problem: Regression) -> tuple[Any, str]:
     same: dict[str, float] = {}
     if problem.cost == "logistic":
         kind = linear_model.LogisticRegression
-        same = {"C": 1 / (rows * (l1 + 2 * l2)) if l1 or l2 else np.inf} | (
-            {"l1_ratio": l1 / (l1 + 2 * l2)} if l1 else {}
-        )
+        strength = rows * (l1 + 2 * l2)
+        if "alpha" in kind().get_params():  # scikit-learn 1.10 deprecates C in favour of its inverse, alpha
+            same = {"alpha": strength}
+        else:
+            same = {"C": 1 / strength if strength else np.inf}
+        if l1:
+            same["l1_ratio"] = l1 / (l1 + 2 * l2)
         solver |= {"solver": "saga", "max_iter": passes} if l1 else {"solver": "newton-cholesky", "max_iter": 200}
         solver |= {"tol": 1e-10 if l1 else 1e-13, "random_state": 0}
     elif problem.cost == "mae" and l2:

@@ -10,6 +10,13 @@ from gdtui.analysis.reference import best, scikit_learn
 EXACT = {"tol": 1e-12, "max_iter": 100_000}
 
 
+def logistic(alpha, **options):
+    """scikit-learn takes alpha from 1.10 on, and its inverse C before."""
+    if "alpha" in LogisticRegression().get_params():
+        return LogisticRegression(alpha=alpha, **options, **EXACT)
+    return LogisticRegression(C=1 / alpha if alpha else np.inf, **options, **EXACT)
+
+
 @pytest.mark.parametrize(
     ("setup", "model"),
     [
@@ -19,14 +26,12 @@ EXACT = {"tol": 1e-12, "max_iter": 100_000}
         ({"l2": 0.5, "cost": "half-mse"}, Ridge(alpha=60)),
         ({"l1": 0.4}, Lasso(alpha=0.2, **EXACT)),
         ({"l1": 0.4, "l2": 0.3}, ElasticNet(alpha=0.5, l1_ratio=0.4, **EXACT)),
-        ({"cost": "logistic"}, LogisticRegression(C=np.inf, solver="newton-cg", **EXACT)),
+        ({"cost": "logistic"}, logistic(alpha=0, solver="newton-cg")),
+        ({"cost": "logistic", "l2": 0.05, "optimizer": "nesterov"}, logistic(alpha=6, solver="newton-cg")),
+        ({"cost": "logistic", "l1": 0.05}, logistic(alpha=3, l1_ratio=1, solver="saga", random_state=0)),
         (
-            {"cost": "logistic", "l2": 0.05, "optimizer": "nesterov"},
-            LogisticRegression(C=1 / 6, solver="newton-cg", **EXACT),
-        ),
-        (
-            {"cost": "logistic", "l1": 0.05},
-            LogisticRegression(C=1 / 3, l1_ratio=1, solver="saga", random_state=0, **EXACT),
+            {"cost": "logistic", "l1": 0.05, "l2": 0.025},
+            logistic(alpha=6, l1_ratio=0.5, solver="saga", random_state=0),
         ),
     ],
 )
@@ -38,6 +43,15 @@ def test_converged_runs_and_best_agree_with_scikit_learn(table, setup, model):
     assert descent.proceed().status == "converged"
     for theta in (descent.theta, best(descent.problem).theta, scikit_learn(descent.problem).theta):
         assert theta == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("penalty", [{}, {"l2": 0.05}, {"l2": 1 / 120}])
+def test_the_logistic_model_shown_can_be_pasted_without_a_warning(table, penalty):
+    x, _, classes = table
+    found = scikit_learn(Descent(x, classes, cost="logistic", **penalty).problem)
+    model = eval(found.model, {"LogisticRegression": LogisticRegression, "inf": np.inf})
+    model.set_params(solver="newton-cg", **EXACT).fit(x, classes)
+    assert found.theta == pytest.approx(np.append(model.coef_, model.intercept_), abs=1e-6)
 
 
 @pytest.mark.parametrize("penalty", [{}, {"l1": 0.1}, {"l2": 0.1}])
