@@ -1,13 +1,24 @@
 PYTHON ?= python3
+OLDEST ?= python3.11
+NEWEST ?= python3.14
+WORKERS ?= 2
 BIN := .venv/bin
 
-.PHONY: run test check bench picture snapshots
+.PHONY: run test test-versions test-floors test-newest check bench picture snapshots
 
 run: .venv/installed  ## start the debugger; ARGS="my.csv" passes arguments
 	$(BIN)/gdtui $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n $(WORKERS)
+
+test-versions: test-floors test-newest  ## both ends of the range that pyproject.toml allows
+
+test-floors: .venv-floors/installed  ## the OLDEST Python, with each dependency at exactly its floor
+	.venv-floors/bin/pytest -q -n $(WORKERS) $(ARGS)
+
+test-newest: .venv-newest/installed  ## the NEWEST Python, with the latest releases; delete .venv-newest to update them
+	.venv-newest/bin/pytest -q -n $(WORKERS) $(ARGS)
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -35,3 +46,27 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@ .venv/installed
+
+# Each "name>=version" becomes "name==version", so pip fails if the floors cannot be installed together.
+define PRINT_FLOORS
+import pathlib, tomllib
+project = tomllib.loads(pathlib.Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
+for requirement in project["dependencies"]:
+    print(requirement.replace(">=", "==", 1))
+endef
+export PRINT_FLOORS
+
+.venv-floors/bin/python:
+	$(OLDEST) -m venv .venv-floors
+
+.venv-floors/installed: pyproject.toml | .venv-floors/bin/python
+	.venv-floors/bin/python -c "$$PRINT_FLOORS" > .venv-floors/floors.txt
+	.venv-floors/bin/python -m pip install --quiet --constraint .venv-floors/floors.txt --editable ".[dev]"
+	touch $@
+
+.venv-newest/bin/python:
+	$(NEWEST) -m venv .venv-newest
+
+.venv-newest/installed: pyproject.toml | .venv-newest/bin/python
+	.venv-newest/bin/python -m pip install --quiet --upgrade --upgrade-strategy eager --editable ".[dev]"
+	touch $@
