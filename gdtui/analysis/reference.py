@@ -130,8 +130,10 @@ def _model(problem: Regression) -> tuple[Any, str]:
         strength = rows * (l1 + 2 * l2)
         if "alpha" in kind().get_params():  # scikit-learn 1.10 deprecates C in favour of its inverse, alpha
             same = {"alpha": strength}
+        elif strength:
+            same = {"C": 1 / strength}
         else:
-            same = {"C": 1 / strength if strength else np.inf}
+            same = {"C": np.inf}
         if l1:
             same["l1_ratio"] = l1 / (l1 + 2 * l2)
         solver |= {"solver": "saga", "max_iter": passes} if l1 else {"solver": "newton-cholesky", "max_iter": 200}
