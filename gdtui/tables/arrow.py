@@ -11,7 +11,7 @@ from pyarrow import csv
 from gdtui.errors import InputError, printable
 from gdtui.tables import limits
 from gdtui.tables.cells import NUMBER_GAPS, spell
-from gdtui.tables.grid import HEAD_ROWS, Batch, Cells, Grid, Wanted
+from gdtui.tables.grid import HEAD_ROWS, Batch, Cells, Grid, Wanted, head_rows, numbered_from
 from gdtui.tables.layout import Layout
 
 _NULLS = sorted({case(gap) for gap in NUMBER_GAPS for case in (str.lower, str.upper, str.title)})
@@ -39,7 +39,8 @@ def parse_block(
         )
     except pa.ArrowException:
         return None
-    if '"' in text and (table.num_rows != lines + (text[-1] != "\n") or f'{separator} "' in text):
+    rows = lines if text.endswith("\n") else lines + 1
+    if '"' in text and (table.num_rows != rows or f'{separator} "' in text):
         return None  # a quote that runs over a line end, or that pyarrow would not see behind its space
     columns = {index: _cells(table[str(index)].chunks, None) for index in wanted}
     numbers = [cells for cells in columns.values() if isinstance(cells, np.ndarray)]
@@ -64,20 +65,31 @@ def open_parquet(file: BinaryIO, mark: str | None) -> Grid:
     stream = parts()
     reader = next(stream)
     names, total = reader.schema_arrow.names, reader.metadata.num_rows
-    limits.check(len(names), limits.COLUMNS, "columns", "is each row one example?")
+    limits.check_columns(len(names))
     if (first := next(stream, None)) is None:
         raise InputError("the file has no data rows")
-    top = first.slice(0, min(HEAD_ROWS, max(50, 50_000 // max(1, len(names)))))
+    top = first.slice(0, head_rows(len(names)))
 
     def rest(wanted: Callable[[], Wanted]) -> Iterator[Batch]:
         start, part = top.num_rows, first.slice(top.num_rows)
         while part is not None:
             columns = {index: _cells([part.column(index)], mark, held == "empty") for index, held in wanted().items()}
-            yield Batch(columns, part.num_rows, (start + 1).__add__, (start + part.num_rows) / total)
+            yield Batch(columns, part.num_rows, numbered_from(start + 1), (start + part.num_rows) / total)
             start, part = start + part.num_rows, next(stream, None)
 
     head = {index: _cells([column], mark, as_text=True) for index, column in enumerate(top.columns)}
-    return Grid(names, Batch(head, top.num_rows, lambda row: row + 1), rest, [])
+    return Grid(
+        names, Batch(head, top.num_rows, numbered_from(1)), rest, [], labels=_index_columns(reader.schema_arrow)
+    )
+
+
+def _index_columns(schema: Any) -> tuple[int, ...]:
+    """Where pandas stored the levels of its index. A plain range is only described, and has no column."""
+    try:
+        stored = (schema.pandas_metadata or {}).get("index_columns", [])
+        return tuple(position for position, name in enumerate(schema.names) if name in stored)
+    except (ValueError, TypeError, AttributeError):
+        raise InputError("this Parquet file cannot be read: what pandas noted in it is damaged") from None
 
 
 def _cells(chunks: list[Any], mark: str | None, as_text: bool = False) -> Cells:
@@ -90,7 +102,12 @@ def _cells(chunks: list[Any], mark: str | None, as_text: bool = False) -> Cells:
             values = [value if value is None else float(value) for value in values]
         return [value if type(value) is str else spell(value, mark) for value in values]
     # Straight from the buffers, since pyarrow's own conversion imports pandas, which takes longer than the reading.
-    letter = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
+    if pa.types.is_floating(kind):
+        letter = "f"
+    elif pa.types.is_signed_integer(kind):
+        letter = "i"
+    else:
+        letter = "u"
     numbers, at = np.empty(sum(map(len, chunks))), 0
     for chunk in filter(len, chunks):
         valid, data = chunk.buffers()

@@ -11,11 +11,7 @@ from gdtui.tables import limits
 from gdtui.tables.choice import unique_names
 from gdtui.tables.column import Column
 from gdtui.tables.table import Table
-
-
-def listed(items: Sequence[str], most: int = 8) -> str:
-    shown = ", ".join(map(printable, items[:most]))
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+from gdtui.tables.wording import listed
 
 
 def assemble(target: Column, features: Sequence[Column], notes: list[str]) -> Table:
@@ -25,11 +21,12 @@ def assemble(target: Column, features: Sequence[Column], notes: list[str]) -> Ta
     notes += _recodings(used)
     y = _target_values(target, keep, notes)
     levels = [_indicators(column, keep, notes) if column.kind == "text" else None for column in features]
-    names = [
-        name
-        for column, found in zip(features, levels, strict=True)
-        for name in ([column.name] if found is None else [f"{column.name}={level}" for _, level in found])
-    ]
+    names = []
+    for column, found in zip(features, levels, strict=True):
+        if found is None:
+            names.append(column.name)
+        else:
+            names += [f"{column.name}={level}" for _, level in found]
     if not names:
         raise InputError(f"column {quote(features[0].name)} has the same text in every row; choose another with -x")
     check_size(len(y), len(names))
@@ -38,8 +35,11 @@ def assemble(target: Column, features: Sequence[Column], notes: list[str]) -> Ta
     for column, found in zip(features, levels, strict=True):
         values = column.values()[keep]
         column.release()  # so that the table is never in memory twice
-        for part in [values] if found is None else (values == code for code, _ in found):
-            next(slots)[:] = part
+        if found is None:
+            next(slots)[:] = values
+        else:
+            for code, _ in found:
+                next(slots)[:] = values == code
     return Table(x, y, unique_names(names), target.name, dropped, tuple(notes))
 
 
@@ -75,6 +75,8 @@ def _complete_rows(used: Sequence[Column], notes: list[str]) -> tuple[Rows, int]
 def _recodings(used: Sequence[Column]) -> Iterator[str]:
     if flags := [column.name for column in used if column.kind == "flag"]:
         yield f"Yes is 1 and no is 0 in {listed(flags)}."
+    if grouped := [column.name for column in used if column.points_taken_for_groups]:
+        yield f"A point groups thousands in {listed(grouped)}."
     if units := [f"{column.name} ({column.unit})" for column in used if column.kind == "number" and column.unit]:
         yield f"Numbers are taken as written, without their unit, in {listed(units)}."
 

@@ -11,6 +11,8 @@ FLAGS = {
     **dict.fromkeys(["yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "sí", "si", "sim", "да", "ha"], 1.0),
     **dict.fromkeys(["no", "n", "false", "f", "nein", "falsch", "non", "faux", "não", "нет", "yo'q"], 0.0),
 }
+FLAG_VALUES = FLAGS | {"0": 0.0, "1": 1.0}
+UNSAVED_FORMULA = "=…"  # stands in the cell of a formula whose value the file does not have
 CURRENCIES = "$€£¥₹₽₩₺₴₪₫₱₦₸฿¢"
 
 
@@ -23,6 +25,15 @@ class Number(NamedTuple):
 
     def read(self, mark: str | None) -> float | None:
         return self.comma if mark == "," else self.point
+
+    @property
+    def mark(self) -> str | None:
+        """The only decimal mark under which it can be read, if there is just one."""
+        if self.comma is None:
+            return "."
+        if self.point is None:
+            return ","
+        return None
 
 
 @cache  # compiled late: a clean file never needs them
@@ -76,10 +87,15 @@ def is_plain(text: str, mark: str = ".") -> bool:
     return text.isascii() and not text.encode().translate(None, b"0123456789+-eE " + mark.encode())
 
 
+def is_sign(unit: str) -> bool:
+    """Whether this is a currency or a percent sign, which no slip of the finger produces."""
+    return bool(unit) and unit[-1] in CURRENCIES + "%"
+
+
 def is_number(cell: str) -> bool:
-    return cell.removeprefix("-").replace(".", "", 1).isdecimal() or (
-        any(map(str.isdigit, cell)) and number(cell) is not None
-    )
+    if cell.removeprefix("-").replace(".", "", 1).isdecimal() or cell == UNSAVED_FORMULA:
+        return True
+    return any(map(str.isdigit, cell)) and number(cell) is not None
 
 
 def is_word(cell: str) -> bool:
@@ -92,7 +108,7 @@ def fold(text: str) -> str:
 
 
 def spell(value: object, mark: str | None) -> str:
-    """The text for a cell of a spreadsheet or a Parquet file, which reads back as the same value."""
+    """The text for a cell of a format that knows its numbers, which reads back as the same value."""
     if not isinstance(value, float):
         return "" if value is None else str(value)
     text = repr(value).removesuffix(".0")

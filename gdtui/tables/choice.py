@@ -10,12 +10,14 @@ from gdtui.errors import InputError, printable, quote, unknown
 from gdtui.tables import limits
 from gdtui.tables.cells import fold
 from gdtui.tables.column import Column
+from gdtui.tables.grid import Grid
 from gdtui.tables.table import Source
 
 _ID_NAMES = {
     *("", "#", "idx", "index", "indexlevel0", "key", "obs", "row", "rownames", "rowid", "userid", "customerid"),
     *(start + end for start in ("", "s", "sr", "sl", "serial", "row") for end in ("no", "nr", "num", "number")),
 } - {"snr"}  # the signal-to-noise ratio
+_TARGET_NAMES = ("target", "label", "class", "y")  # the first that is there wins
 
 
 class Choice(NamedTuple):
@@ -89,18 +91,36 @@ def has_id_name(header: Sequence[str] | None, position: int) -> bool:
     return is_camel_case or "id" in (words[0], words[-1]) or words[0] == "unnamed" or "".join(words) in _ID_NAMES
 
 
-def complete(asked: Choice, columns: Mapping[int, Column], header: Sequence[str] | None) -> tuple[Choice, list[str]]:
+def complete(asked: Choice, columns: Mapping[int, Column], grid: Grid) -> tuple[Choice, list[str]]:
     """Fill in what the user left open, and say why each other column is left out."""
     usable, left_out = [], []
     for position, column in columns.items():
         if column.named:
             continue
-        if column.is_numeric and not (has_id_name(header, position) and _is_id(column)):
+        if position in grid.labels:
+            left_out.append(f"{printable(column.name)} (row labels)")
+        elif column.is_numeric and has_id_name(grid.header, position) and _is_id(column):
+            left_out.append(f"{printable(column.name)} (row numbers or ids)")
+        elif column.is_numeric:
             usable.append(position)
-        elif column.kind != "empty" or (header and header[position].strip()):
-            left_out.append(f"{printable(column.name)} ({'row numbers or ids' if column.is_numeric else column.kind})")
-    target = usable.pop() if asked.target is None and usable else asked.target
+        elif column.kind != "empty" or (grid.header and grid.header[position].strip()):
+            left_out.append(f"{printable(column.name)} ({column.kind})")
+    target = asked.target
+    if target is None and usable:
+        target = _default_target(usable, grid.header)
+        usable.remove(target)
     return Choice(target, tuple(usable) if asked.features is None else asked.features), left_out
+
+
+def _default_target(usable: Sequence[int], header: Sequence[str] | None) -> int:
+    """The column whose name says that it is the target, or else the last."""
+    if header is None:
+        return usable[-1]
+    names = [fold(name).lstrip("#% ") for name in header]
+    positions = {names[position]: position for position in usable}
+    if "z" in names:  # then y is a coordinate
+        positions.pop("y", None)
+    return next((positions[name] for name in _TARGET_NAMES if name in positions), usable[-1])
 
 
 def _is_id(column: Column) -> bool:

@@ -2,19 +2,22 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gdtui.errors import quote
 from gdtui.tables import limits
-from gdtui.tables.cells import CURRENCIES, FLAGS, GAPS, NUMBER_GAPS, Number, fold, is_plain, number
+from gdtui.tables.cells import FLAG_VALUES, GAPS, NUMBER_GAPS, UNSAVED_FORMULA, fold, is_plain, is_sign, number
 from gdtui.tables.grid import Batch, Cells, Held
+from gdtui.tables.kinds import FEW_LEVELS, Kind, find_kind, is_category
 
-Kind = Literal["empty", "number", "flag", "text"]
+_UNSAVED = (
+    "is a formula with no saved value; open the file in a spreadsheet program, recalculate and save it, "
+    "or leave the column out with -y and -x"
+)
 
 
 class Column:
@@ -26,11 +29,13 @@ class Column:
         self.kind: Kind = "empty"
         self.mark = mark  # decimal
         self.unit = ""
+        self.points_taken_for_groups = False  # although other columns have decimal points
         self.levels: dict[str, tuple[int, str]] = {}  # of text: the code and the first spelling, by folded value
         self.fault: tuple[int, str] | None = None  # the line and the message of the first cell that cannot be read
         self._missing = {fold(text) for text in missing}
         self._missing_numbers = [found for text in missing if (found := number(text))]
         self._bare = True
+        self._spellings: dict[float, str] = {}  # of the first few values, should they prove to be categories
         self._doubt: str | None = None  # a cell that reads differently under each mark
         self._data = bytearray()  # grows in place; many small arrays would not be given back to the system
 
@@ -50,7 +55,9 @@ class Column:
             return "empty"
         if self.kind != "number" or not self._bare:
             return "text"
-        return "whole" if self.mark is None else "," if self.mark == "," else "."
+        if self.mark is None:
+            return "whole"
+        return "," if self.mark == "," else "."
 
     def study(self, cells: Cells) -> None:
         """Settle the kind and the decimal mark, as far as these cells show them."""
@@ -64,34 +71,38 @@ class Column:
                 self.mark = self.mark or "."
             if self.mark or "." not in joined:
                 return
-        filled = [cell for cell in cells if not self._is_gap(cell, NUMBER_GAPS)]
+        filled = self._filled(cells)
         numbers = {cell: found for cell in dict.fromkeys(filled) if (found := number(cell))}
         if self.kind == "empty" and filled:
-            self.kind = self._find_kind(filled, numbers)
+            self.kind, self.unit = find_kind(filled, numbers, named=self.named)
+        elif self.kind == "empty" and UNSAVED_FORMULA in cells:
+            self.kind = "number"  # so that it is refused, and not passed over
         if self.kind == "number" and not self.mark:
             differing = {cell: n for cell, n in numbers.items() if n.point != n.comma and not self._is_gap(cell, GAPS)}
-            votes = Counter("." if n.comma is None else "," for n in differing.values() if None in n[:2])
+            votes = Counter(found.mark for found in differing.values() if found.mark)
             self.mark = votes.most_common(1)[0][0] if votes else None
             self._doubt = next(iter(differing), None)
 
-    def add(self, cells: Cells, batch: Batch, mark: str | None, separator: str | None) -> None:
-        """Keep these cells as numbers. `mark` is the decimal mark that the other columns agree on."""
+    def add(self, cells: Cells, batch: Batch, marks: Set[str], separator: str | None) -> None:
+        """Keep these cells as numbers. `marks` has the decimal marks that the file's columns have shown."""
         if self.kind == "text" and not self.named:
             return
-        self.mark = self.mark or mark
+        if not self.mark and len(marks) == 1:
+            (self.mark,) = marks
         if isinstance(cells, np.ndarray):
             values = cells
             if (infinite := np.isinf(values)).any():
                 self._refuse(batch, int(infinite.argmax()), "inf", "is not a finite number")
         else:
             if self._doubt and not self.mark:
-                self._resolve_doubt(self._doubt, cells, batch, separator)
+                self._resolve_doubt(self._doubt, cells, batch, separator, has_both_marks=len(marks) > 1)
+            was_sound = self.fault is None
             values = self._convert(cells, batch)
+            if was_sound and self.fault and self.is_numeric and self._turn_to_text(cells):
+                values = self._convert(cells, batch)
         if self.kind == "number":
             for found in self._missing_numbers:
-                values[values == (found.read(self.mark) if None not in found[:2] else found.point or found.comma)] = (
-                    np.nan
-                )
+                values[values == found.read(found.mark or self.mark)] = np.nan
         self._data += values.data
 
     def values(self) -> NDArray[np.float64]:
@@ -104,32 +115,40 @@ class Column:
     def _is_gap(self, cell: str, gaps: frozenset[str]) -> bool:
         return cell.strip().casefold() in gaps or (bool(self._missing) and fold(cell) in self._missing)
 
-    def _find_kind(self, filled: list[str], numbers: dict[str, Number]) -> Kind:
-        """A few odd cells do not make a column text: they are typos, and will be reported."""
-        units = Counter(numbers[cell].unit for cell in filled if cell in numbers)
-        signed = sum(count for unit, count in units.items() if not unit or _is_sign(unit))
-        unit, count = next(((unit, count) for unit, count in units.most_common() if unit), ("", 0))
-        if not _is_sign(unit) and units.total() - units[""] - count > max(count > 4, count // 20):
-            count = 0  # 1st, 2nd, 3rd: no unit, but text
-        if 2 * count > units.total():  # or else the cells with a unit are the odd ones
-            self.unit = unit
-        readable = max(signed, count + units[""])
-        words = {cell for cell in filled if cell not in numbers}
-        is_mixed = len(words) > 10 and 5 * readable < 4 * len(filled) and not self.named  # such as ticket codes
-        has_own_gap_word = len(words) == 1 and min(signed, len(numbers)) > 5
-        if (2 * readable >= len(filled) and not is_mixed) or has_own_gap_word:
-            return "number"
-        flags = [FLAGS[word] for cell in filled if (word := cell.strip().casefold()) in FLAGS]
-        odd = len(filled) - len(flags)
-        return "flag" if not odd or (len(set(flags)) == 2 and odd <= max(len(filled) // 20, len(flags) > 4)) else "text"
+    def _filled(self, cells: Sequence[str]) -> list[str]:
+        return [cell for cell in cells if cell != UNSAVED_FORMULA and not self._is_gap(cell, NUMBER_GAPS)]
 
-    def _resolve_doubt(self, cell: str, cells: Sequence[str], batch: Batch, separator: str | None) -> None:
+    def _turn_to_text(self, cells: Sequence[str]) -> bool:
+        """Recode the rows so far, if these cells show them to be categories: a first P after many Y and N."""
+        earlier = self.values()
+        is_filled = ~np.isnan(earlier)
+        levels, codes, counts = np.unique(earlier[is_filled], return_inverse=True, return_counts=True)
+        if not 0 < len(levels) <= FEW_LEVELS:
+            return False
+        spellings = [self._spellings.get(level, f"{level:.15g}") for level in levels.tolist()]
+        sample = Counter(dict(zip(spellings, np.minimum(counts, 100_000).tolist(), strict=True)))
+        sample.update(self._filled(cells))
+        if not is_category(list(sample.elements())):
+            return False
+        self.kind, self.unit, self.fault = "text", "", None
+        earlier[is_filled] = np.array([self._code(spelling) for spelling in spellings])[codes]
+        return True
+
+    def _resolve_doubt(
+        self, cell: str, cells: Sequence[str], batch: Batch, separator: str | None, *, has_both_marks: bool
+    ) -> None:
         """1.234 is taken as programs write it, unless the file has the looks of one that groups thousands."""
-        among_whole = any(other.strip().isdecimal() and int(other[:20]) > 0 for other in cells)
-        if "," in cell or separator == ";" or (separator == "\t" and among_whole):
+        among_whole = any(other.strip().isdecimal() and other.strip(" 0") for other in cells)
+        # What writes 12.500 for twelve and a half would also write 950.000.
+        if has_both_marks and among_whole and any("." in other and other.rstrip().endswith("0") for other in cells):
+            self.mark, self.points_taken_for_groups = ",", True
+            return
+        if has_both_marks or "," in cell or separator == ";" or (separator == "\t" and among_whole):
             found = number(cell)
             assert found is not None
             problem = f"could be {found.point:.15g} or {found.comma:.15g}; settle it with --decimal . or --decimal ,"
+            if has_both_marks:
+                problem += " and use only the columns that are written that way"
             self._refuse(batch, cells.index(cell), cell, problem)
         self.mark = "."
 
@@ -141,7 +160,12 @@ class Column:
         known = dict.fromkeys(cells, math.nan)
         for cell in known:
             try:
-                known[cell] = math.nan if self._is_gap(cell, gaps) else read(cell)
+                if cell == UNSAVED_FORMULA:
+                    raise _Unreadable(_UNSAVED)
+                if not self._is_gap(cell, gaps):
+                    known[cell] = read(cell)
+                    if len(self._spellings) < FEW_LEVELS:
+                        self._spellings.setdefault(known[cell], cell)
             except _Unreadable as problem:
                 self._refuse(batch, cells.index(cell), cell, str(problem))
                 break
@@ -155,7 +179,7 @@ class Column:
             raise _Unreadable(f"is not a number where the decimal mark is '{self.mark}'")
         if found is None or value is None or math.isinf(value):
             raise _Unreadable("is not a finite number")
-        if not self.unit and _is_sign(found.unit) and found.unit != "%":
+        if not self.unit and is_sign(found.unit) and found.unit != "%":
             self.unit = found.unit
         # A bare 0.12 among percentages may or may not mean 12%.
         if found.unit != self.unit and (found.unit or (self.unit == "%" and value)):
@@ -164,7 +188,7 @@ class Column:
         return value
 
     def _flag(self, cell: str) -> float:
-        if (value := (FLAGS | {"0": 0.0, "1": 1.0}).get(cell.strip().casefold())) is None:
+        if (value := FLAG_VALUES.get(cell.strip().casefold())) is None:
             raise _Unreadable("is neither yes nor no; correct it, or name it with --missing")
         return value
 
@@ -182,11 +206,6 @@ class Column:
 
 class _Unreadable(Exception):
     """What is wrong with a cell, worded to follow its text."""
-
-
-def _is_sign(unit: str) -> bool:
-    """Whether this is a currency or a percent sign, which no slip of the finger produces."""
-    return bool(unit) and unit[-1] in CURRENCIES + "%"
 
 
 def _bare_numbers(cells: Sequence[str], mark: str) -> NDArray[np.float64] | None:

@@ -5,40 +5,40 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import BinaryIO
 
 from gdtui.errors import InputError, quote
 from gdtui.tables import limits
 from gdtui.tables.cells import is_number
-from gdtui.tables.grid import Batch, Grid, Row, Wanted
+from gdtui.tables.comments import check_octave_variables, has_comments, is_comment
+from gdtui.tables.grid import Batch, Grid, Row, Share, Wanted
 from gdtui.tables.layout import find_layout, total_label, usual_length
+from gdtui.tables.quotes import ends_in_quotes, swallows_rows
 
 WIDE_GAP = "\x1f"  # stands for two or more spaces, in aligned text whose cells hold single ones
 SEPARATORS = "\t;|, " + WIDE_GAP  # of those that fit equally well, the first is taken
 HEAD = 1 << 17  # characters
 BLOCK = 1 << 21
 WORTH_ARROW = 1 << 19  # a shorter block takes less time to read than pyarrow takes to import
-
-_OTHER_FORMATS = ('{"', "[[", "[{", "<?", "<!", "<html", "<table", "%PDF")
-_DIGITS_TO_SPACES = bytes.maketrans(b"0123456789,;", b" " * 12)
-_NOT_A_TABLE = "this is not a table; save it as CSV, .xlsx or Parquet"
+QUOTED_LINES = 10_000  # a cell that runs over more has a quote that was never closed
 
 
-def open_delimited(file: BinaryIO, size: int, missing: Sequence[str]) -> Grid:
-    stream = io.TextIOWrapper(file, _find_encoding(file), errors="backslashreplace")
+def open_delimited(stream: io.TextIOWrapper, share: Share, missing: Sequence[str]) -> Grid:
     top = _read_block(stream, HEAD, lines=50).removeprefix("\ufeff")
-    if top.count("\0") > 1 + len(top) // 200 or "".join(top[:100].split()).startswith(_OTHER_FORMATS):
-        raise InputError(_NOT_A_TABLE)
+    variables: list[str] = []
     separator = max(SEPARATORS, key=lambda candidate: _rank(top, candidate))
+    top += _rest_of_cell(stream, top, separator)
+    check_octave_variables(top, variables)
     rows = list(_split(top, separator, 1))
-    layout = find_layout(rows)
+    last_row = top.split("\n")[rows[-1][0] - 1] if rows else ""
+    layout = find_layout(rows, separator, quoted_labels=last_row.startswith('"'))
     following = _read_block(stream, 1)
 
     def read_batch(text: str, line: int, wanted: Wanted, *, last: bool) -> tuple[Batch, int]:
         """A block as a batch, and the number of its lines. pyarrow takes the blocks that hold no surprise."""
-        done = file.tell() / size
+        done = share()
         final_line = text.rstrip().rpartition("\n")[2] if last else ""
-        if len(text) >= WORTH_ARROW and not total_label(_squeeze(final_line, separator).split(separator)):
+        has_total = total_label(_squeeze(final_line, separator).split(separator))
+        if len(text) >= WORTH_ARROW and not has_total and not has_comments(text):
             from gdtui.tables.arrow import parse_block
 
             if parsed := parse_block(_squeeze(text, separator), separator, layout, wanted, missing):
@@ -50,40 +50,37 @@ def open_delimited(file: BinaryIO, size: int, missing: Sequence[str]) -> Grid:
         line, ahead = 1 + top.count("\n"), following
         while ahead:
             text = _read_block(stream, BLOCK, start=ahead)
+            text += _rest_of_cell(stream, text, separator)
+            check_octave_variables(text, variables)
             ahead = _read_block(stream, 1)
             batch, lines = read_batch(text, line, wanted(), last=not ahead)
             yield batch
             line += lines
 
     head = layout.batch(rows[layout.start :], 0.0, last=not following)
-    return Grid(layout.header, head, rest, layout.notes, separator)
-
-
-def _find_encoding(file: BinaryIO) -> str:
-    sample = file.read(1 << 20)
-    file.seek(0)
-    if sample.count(0) < 10:  # one byte for each digit, so not UTF-16
-        # A table is nearly all digits, which drown the few words that tell the encodings apart.
-        words = [] if sample.isascii() else sample.translate(_DIGITS_TO_SPACES).split()
-        sample = b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
-    if not sample:
-        return "utf_8"
-    from chardet import EncodingEra, detect
-
-    if not (encoding := detect(sample, encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]):
-        raise InputError(_NOT_A_TABLE)
-    return encoding
+    return Grid(layout.header, head, rest, layout.notes, separator, labels=layout.labels)
 
 
 def _read_block(stream: io.TextIOWrapper, size: int, lines: int = 1, start: str = "") -> str:
-    """At least `size` characters and then `lines` lines, going on to the end of a quoted cell."""
-    parts = [start, stream.read(size)]
-    quotes = sum(part.count('"') for part in parts if '"' in part)
-    while parts[-1] and (len(parts) < lines + 2 or (quotes % 2 and len(parts) < 500)):
-        parts.append(stream.readline(limits.LINE + 1))
-        limits.check(len(parts[-1]), limits.LINE, "characters in a line", "is this a table?")
-        quotes += parts[-1].count('"')
-    return "".join(parts)
+    """At least `size` characters, and then `lines` lines."""
+    return "".join([start, stream.read(size), *(_read_line(stream) for _ in range(lines))])
+
+
+def _read_line(stream: io.TextIOWrapper) -> str:
+    line = stream.readline(limits.LINE + 1)
+    limits.check(len(line), limits.LINE, "characters in a line", "is this a table?")
+    return line
+
+
+def _rest_of_cell(stream: io.TextIOWrapper, block: str, separator: str) -> str:
+    """The lines that finish a quoted cell in which the block stops."""
+    boundary = {" ": r"\s", WIDE_GAP: r"\s\s|\t"}.get(separator, re.escape(separator))
+    lines: list[str] = []
+    is_open = ends_in_quotes(block, boundary)
+    while is_open and len(lines) < QUOTED_LINES and (line := _read_line(stream)):
+        lines.append(line)
+        is_open = ends_in_quotes(line, boundary, starts_in_quotes=True)
+    return "".join(lines)
 
 
 def _squeeze(text: str, separator: str) -> str:
@@ -107,6 +104,11 @@ def _split(text: str, separator: str, first_line: int) -> Iterator[Row]:
         for cells in reader:
             if reader.line_num > at + 1:  # a quote that was never closed would swallow the rows below it
                 next(csv.reader(lines[at : reader.line_num], reader.dialect, strict=True))
+                if swallows_rows(cells, separator):
+                    raise InputError(
+                        f"line {first_line + at} has a stray quote, which joins it to line "
+                        f"{first_line + reader.line_num - 1}; remove or close it: {quote(lines[at].strip())}"
+                    )
             if any(map(str.strip, cells)):
                 yield first_line + at, cells
             at = reader.line_num
@@ -117,7 +119,8 @@ def _split(text: str, separator: str, first_line: int) -> Iterator[Row]:
 
 def _rank(top: str, separator: str) -> tuple[bool, bool, float]:
     """The right separator cuts the lines evenly, and cuts numbers out of them."""
-    lines = [line for line in top.split("\n", 150)[:150] if line.strip()]
+    filled = [line for line in top.split("\n", 1000)[:1000] if line.strip()]
+    lines = ([line for line in filled if not is_comment(line)] or filled)[:150]
     sample = "\n".join(lines[:20] + lines[20:][-10:])
     rows: list[list[str]] = []
     if separator.replace(WIDE_GAP, "  ") in sample:

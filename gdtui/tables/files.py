@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -9,13 +10,23 @@ from typing import BinaryIO
 
 from gdtui.errors import InputError, printable, quote
 from gdtui.tables import limits
-from gdtui.tables.delimited import open_delimited
 from gdtui.tables.examples import EXAMPLES, example_path
-from gdtui.tables.grid import Grid
+from gdtui.tables.grid import Grid, Share
 from gdtui.tables.table import Source
+from gdtui.tables.text import open_text
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_COMPRESSED = (b"\x1f\x8b", b"BZh9", b"\xfd7zX", b"\x28\xb5\x2f\xfd")
+_SIGNATURES = {
+    "zip": rb"PK(\x03\x04|\x05\x06)",
+    "gzip": rb"\x1f\x8b",
+    "bzip2": rb"BZh\d(1AY&SY|\x17rE8P)",
+    "xz": rb"\xfd7zXZ",
+    "other archive": rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a",
+    "workbook": rb"\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1",
+    "npy": rb"\x93NUMPY",
+    "pickle": rb"\x80[\x02-\x05]",
+}
+_PACKED = ("zip", "gzip", "bzip2", "xz")
 
 
 @contextmanager
@@ -27,14 +38,25 @@ def open_grid(source: Source) -> Iterator[Grid]:
     label = "standard input" if path == "-" else printable(os.path.basename(source.name) or source.name)
     try:
         with _seekable(path) as file:
-            yield _open(file, source)
+            size = max(1, file.seek(0, io.SEEK_END))
+
+            def share() -> float:
+                return file.tell() / size
+
+            kind = _find_format(file)
+            if kind in _PACKED:
+                from gdtui.tables.compression import unpack
+
+                with unpack(file, kind, share) as (content, content_share):
+                    yield _open_unpacked(content, content_share, source)
+            else:
+                yield _open(file, kind, share, source)
     except InputError as error:
         raise InputError(f"{label}: {error}") from None
     except OSError as error:
-        reason = (
-            "this is a folder, not a table" if os.path.isdir(path) else (error.strerror or "cannot be read").lower()
-        )
-        raise InputError(f"{label}: {reason}") from None
+        if os.path.isdir(path):
+            raise InputError(f"{label}: this is a folder, not a table") from None
+        raise InputError(f"{label}: {(error.strerror or 'cannot be read').lower()}") from None
 
 
 def _seekable(path: str) -> BinaryIO:
@@ -49,24 +71,53 @@ def _seekable(path: str) -> BinaryIO:
     return copy
 
 
-def _open(file: BinaryIO, source: Source) -> Grid:
-    size = file.seek(0, io.SEEK_END)
+def _signature(file: BinaryIO) -> str:
     file.seek(0)
-    magic = file.read(4)
+    start = file.read(10)
     file.seek(0)
-    if magic in _WORKBOOKS:
+    return next((kind for kind, pattern in _SIGNATURES.items() if re.match(pattern, start)), "text")
+
+
+def _find_format(file: BinaryIO) -> str:
+    kind = _signature(file)
+    if kind == "zip":
+        from gdtui.tables.compression import is_workbook
+
+        if is_workbook(file):
+            return "workbook"
+    return kind
+
+
+def _open_unpacked(content: BinaryIO, share: Share, source: Source) -> Grid:
+    if _signature(content) in ("zip", "workbook", "parquet"):  # their readers jump about, which unpacking cannot
+        copy = io.BytesIO()
+        while copy.write(content.read(1 << 22)):
+            share()
+        content = copy
+    return _open(content, _find_format(content), share, source)
+
+
+def _open(file: BinaryIO, kind: str, share: Share, source: Source) -> Grid:
+    """Each reader is imported only for its own format, to keep the start quick."""
+    if kind == "workbook":
         from gdtui.tables.workbook import open_workbook
 
         return open_workbook(file, source.sheet, source.decimal)
     if source.sheet is not None:
         raise InputError("--sheet is for spreadsheets, and this file has no sheets")
-    if magic == b"PAR1":
+    if kind == "text":
+        return open_text(file, share, source)
+    if kind == "parquet":
         from gdtui.tables.arrow import open_parquet
 
         return open_parquet(file, source.decimal)
-    if magic.startswith(_COMPRESSED):
-        raise InputError("this file is compressed; unpack it first")
-    return open_delimited(file, size, source.missing)
+    if kind == "npy":
+        from gdtui.tables.npy import open_npy
+
+        return open_npy(file, source.decimal)
+    if kind == "pickle":
+        raise InputError("this is a pickle, which is never loaded; save the table as CSV or Parquet")
+    raise InputError("this file is compressed twice, or in a way that is not read; unpack it first")
 
 
 def _not_found(path: str) -> InputError:
@@ -78,7 +129,8 @@ def _not_found(path: str) -> InputError:
     except (OSError, ValueError):
         files = []
     choices = {file.casefold(): file for file in files}
-    choices |= {} if folder else {example: example for example in EXAMPLES}
+    if not folder:
+        choices |= {example: example for example in EXAMPLES}
     near = get_close_matches(base[:100].casefold(), choices, n=1)
     hint = f"did you mean {quote(choices[near[0]])}?" if near else f"the built-ins are {', '.join(EXAMPLES)}"
     what = f"file {quote(base)} in {quote(folder)}" if folder else f"file or built-in example {quote(base)}"

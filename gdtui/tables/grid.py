@@ -18,7 +18,20 @@ Held = Literal["text", "empty", "whole", ".", ","]
 Wanted = Mapping[int, Held]
 """The columns that are still needed."""
 
+Share = Callable[[], float]
+"""Tells how much of a file has been read, from 0 to 1."""
+
 HEAD_ROWS = 2_000
+
+
+def head_rows(width: int) -> int:
+    """How many rows to look at as text, in a format that knows its numbers."""
+    return min(HEAD_ROWS, max(50, 50_000 // max(1, width)))
+
+
+def numbered_from(first: int) -> Callable[[int], int]:
+    """The line numbers of a batch, in a format that has only rows."""
+    return lambda row: first + row
 
 
 # Named tuples, here and in the other inner records: making a dataclass costs start-up 1 ms each.
@@ -40,3 +53,5 @@ class Grid(NamedTuple):
     notes: list[str]  # grows as the batches are read
     separator: str | None = None
     sheets: tuple[str, ...] = ()
+    labels: tuple[int, ...] = ()  # the columns that only label the rows, as a pandas index does
+    texts: tuple[int, ...] = ()  # the columns that the file declares to be text

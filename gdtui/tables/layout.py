@@ -10,9 +10,11 @@ from gdtui.errors import InputError, quote
 from gdtui.figures import counted
 from gdtui.tables import limits
 from gdtui.tables.cells import is_number, is_word
+from gdtui.tables.comments import SIGNS, is_comment, names_in_comment
 from gdtui.tables.grid import Batch, Row
 
 TOTALS = ("total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "итого", "всего", "jami")
+_AMONG_ROWS = "Skipped comments among the rows"
 _UNIT = r"[(\[].*[)\]]|[^\w\s]*|°?[^\W\d]{1,3}[23²³]?(/\w+)?|units?|count|years?|days?|hours?|text|number"
 
 
@@ -22,26 +24,45 @@ class Layout(NamedTuple):
     width: int  # columns
     length: int  # cells in a usual row, which may end in empty ones
     notes: list[str]  # lines that were skipped
+    labels: tuple[int, ...] = ()  # the column of row labels, if the header has no name for it
+    spaced: bool = False  # whether spaces separate the cells
+    starts_with_numbers: bool = False  # whether the first column is numeric
 
     def batch(self, rows: Sequence[Row], done: float, *, last: bool) -> Batch:
         """Turn data rows into columns, refusing a row of the wrong length."""
-        if (
-            last
-            and len(rows) > 1
-            and (label := total_label(rows[-1][1]))
-            and all(label not in row[1] for row in rows[:-1])
-        ):
+        if last and _ends_in_total(rows):
             self.notes.append(f"Skipped line {rows[-1][0]}, which sums up the others.")
             rows = rows[:-1]
-        kept = [row for row in rows if len(row[1]) == self.width == self.length or self._fits(*row)]
+        kept = [row for row in rows if self._is_data(*row)]
+        if kept and len(kept) < len(rows):
+            self._note_comments(rows, kept)
         columns = list(zip(*(cells for _, cells in kept), strict=False))
         by_index = {index: columns[index] if kept else () for index in range(self.width)}
         return Batch(by_index, len(kept), lambda row: kept[row][0], done)
 
-    def _fits(self, line: int, cells: list[str]) -> bool:
+    def _note_comments(self, rows: Sequence[Row], kept: Sequence[Row]) -> None:
+        """A comment among the rows may be the title of a second table, so the first one is pointed out."""
+        line = min({line for line, _ in rows} - {line for line, _ in kept})
+        if line < kept[-1][0] and not any(note.startswith(_AMONG_ROWS) for note in self.notes):
+            self.notes.append(f"{_AMONG_ROWS}, first on line {line}, and read the rows around them as one table.")
+
+    def _is_comment(self, cells: list[str]) -> bool:
+        """For a row that is as long as the others, and so may be data that starts with a sign."""
+        first = cells[0]
+        if not first.strip("#%"):
+            return self.spaced and (self.starts_with_numbers or not any(map(is_number, cells)))
+        if first.lstrip("#%").startswith(" "):
+            return self.starts_with_numbers or not any(map(is_number, cells))
+        return is_comment(first) and self.starts_with_numbers and not any(map(is_number, cells))
+
+    def _is_data(self, line: int, cells: list[str]) -> bool:
+        if cells[0].startswith(SIGNS) and self._is_comment(cells):
+            return False
+        if len(cells) == self.width == self.length:
+            return True
         if (extent := _extent(cells)) == self.width or (extent < self.width and len(cells) >= self.length):
             return True
-        if _is_remark(cells):
+        if is_comment(cells[0]):
             return False
         found, expected = (extent, self.width) if extent > self.width else (len(cells), self.length)
         count = counted(found, "cell")
@@ -53,19 +74,27 @@ def total_label(cells: Sequence[str]) -> str | None:
     return label if label.strip(" :").casefold() in TOTALS else None
 
 
+def _ends_in_total(rows: Sequence[Row]) -> bool:
+    label = total_label(rows[-1][1]) if len(rows) > 1 else None
+    return label is not None and all(label not in cells for _, cells in rows[:-1])
+
+
 def usual_length(rows: Sequence[Sequence[str]]) -> int:
     """The commonest number of cells; of equally common ones, the latest, since titles come first."""
     return Counter(map(len, reversed(rows))).most_common(1)[0][0]
 
 
-def find_layout(rows: Sequence[Row]) -> Layout:
+def find_layout(rows: Sequence[Row], separator: str | None = None, *, quoted_labels: bool = False) -> Layout:
     """Find the names and the first data row among the non-empty rows at the top of a file."""
     if not rows:
         raise InputError("the file is empty")
-    top = [cells for _, cells in rows[:200]]
-    length = usual_length([cells for cells in top if any(map(is_number, cells[:50]))] or top)
-    limits.check(length, limits.COLUMNS, "columns", "is each row one example?")
-    body = [cells for cells in top if len(cells) == length]
+    spaced = separator == " "
+    comments = next((i for i, (_, cells) in enumerate(rows) if not is_comment(cells[0])), 0)
+    top = [cells for _, cells in rows[: comments + 200]]
+    uncommented = [cells for cells in top if not _is_remark(cells)] or top
+    length = usual_length([cells for cells in uncommented if any(map(is_number, cells[:50]))] or uncommented)
+    limits.check_columns(length)
+    body = [cells for cells in uncommented if len(cells) == length]
     body = body[len(body) // 2 :][-7:]
     numeric = [i for i in range(length) if sum(is_number(c[i]) for c in body) > sum(is_word(c[i]) for c in body)]
 
@@ -74,7 +103,9 @@ def find_layout(rows: Sequence[Row]) -> Layout:
 
     solid = (i for i, cells in enumerate(top) if 2 * numbers(cells) > len(numeric) and not _is_remark(cells))
     first = next(solid, 1)
-    at = _find_names(rows[:first], length, numeric)
+    is_numbered = [cells[0].strip() for cells in top[first : first + 3]] in (["0", "1", "2"], ["1", "2", "3"])
+    candidates = _name_candidates(rows[:first], max(map(_extent, body)), spaced=spaced, is_numbered=is_numbered)
+    at = _find_names(rows, candidates, length, numeric)
     if at is None and _has_numeric_names(top[first:], numeric):
         at = first
     if at is None:
@@ -85,18 +116,32 @@ def find_layout(rows: Sequence[Row]) -> Layout:
 
     extents = (_extent(cells) for _, cells in rows[start:] if len(cells) == length)
     filled = length if start < len(top) and _extent(top[start]) == length else max(extents, default=0)
-    header = None if at is None else _align(top[at], top[start:], filled)
-    skipped = [str(line) for i, (line, _) in enumerate(rows[:start]) if i != at]
+    notes = _notes_on_top(rows, at, start)
+    header, labels, width = None, tuple[int, ...](), filled
+    if at is not None:
+        header = candidates.get(at, top[at])
+        data = [cells for cells in top[start:] if not _is_remark(cells)]
+        if len(header) == filled - 1 and _has_row_labels(data, separator, quoted=quoted_labels):
+            header, labels = ["", *header], (0,)  # R and pandas print no name above the row labels
+            notes.append("The header is one name short, so the first column was taken for row labels.")
+        width = max(_extent(header), min(len(header), filled))
+        header = header[:width]
+    length = max(width, length) if filled <= width else width
+    return Layout(header, start, width, length, notes, labels, spaced, starts_with_numbers=0 in numeric)
+
+
+def _notes_on_top(rows: Sequence[Row], names_at: int | None, start: int) -> list[str]:
     notes = []
-    if skipped:
+    if skipped := [line for i, (line, _) in enumerate(rows[:start]) if i != names_at]:
         which = f"line {skipped[0]}" if len(skipped) == 1 else f"{len(skipped)} lines"
         notes.append(f"Skipped {which} above the data, which starts on line {rows[min(start, len(rows) - 1)][0]}.")
-    if at is None:
+    if names_at is None:
         notes.append("There is no header, so the columns go by their numbers.")
-    elif any(map(is_number, top[at])):
-        notes.append(f"Took line {rows[at][0]} for the names of the columns.")
-    width = filled if header is None else max(_extent(header), min(len(header), filled))
-    return Layout(header and header[:width], start, width, max(width, length) if filled <= width else width, notes)
+    else:
+        line, cells = rows[names_at]
+        if any(map(is_number, cells)) or _is_remark(cells):
+            notes.append(f"Took line {line} for the names of the columns.")
+    return notes
 
 
 def _extent(cells: Sequence[str]) -> int:
@@ -108,8 +153,8 @@ def _extent(cells: Sequence[str]) -> int:
 
 
 def _is_remark(cells: Sequence[str]) -> bool:
-    """A comment, a code fence, or the mark that DOS put at the end of a file."""
-    return cells[0].startswith(("#", "```", "\x1a")) and not cells[0][1:2].isalnum()
+    """A row that is surely a comment. One that starts with #red or %fat may also be data or names."""
+    return is_comment(cells[0]) and not cells[0][1:2].isalnum()
 
 
 def _labels(cells: list[str], numeric: list[int]) -> list[str]:
@@ -125,20 +170,37 @@ def _is_below_names(cells: list[str], numeric: list[int]) -> bool:
     return 2 * sum(bool(re.fullmatch(_UNIT, label)) for label in labels) >= len(labels) > 0
 
 
-def _find_names(above: Sequence[Row], length: int, numeric: list[int]) -> int | None:
+def _name_candidates(above: Sequence[Row], length: int, *, spaced: bool, is_numbered: bool) -> dict[int, list[str]]:
+    """The names that each row above the data would give. Of a text in % comments, only the last line may."""
+    plain: dict[int, list[str]] = {}
+    commented: dict[int, list[str]] = {}
+    for at, (_, cells) in enumerate(above):
+        if not is_comment(cells[0]) or (cells[0] == "#" and len(cells) == length and is_numbered):
+            plain[at] = cells
+            continue
+        words = " ".join(cells).lstrip("#% ").split()
+        is_rule = not any(map(str.isalnum, "".join(words)))
+        is_units = len(words) == length and all(re.fullmatch(_UNIT, word) for word in words)
+        if cells[0].startswith("%") and not is_rule and not is_units:
+            commented.clear()
+        has_header = any(_extent(names) == length for names in plain.values())
+        if not has_header and (names := names_in_comment(cells, length, spaced=spaced)):
+            commented[at] = names
+    return dict(sorted((plain | commented).items()))
+
+
+def _find_names(rows: Sequence[Row], candidates: dict[int, list[str]], length: int, numeric: list[int]) -> int | None:
     """Which of the rows above the data names the columns: the fullest, and of equals the last."""
     best, best_rank = None, (False, 0)
-    for at, (line, cells) in enumerate(above):
-        if cells[0] == "#" and len(cells) == length + 1:  # as numpy.savetxt writes names
-            cells = cells[1:]
+    for at, cells in candidates.items():
         words, labels = list(filter(is_word, cells)), _labels(cells, numeric)
         fits = _extent(cells) <= length <= len(cells) + 1
         is_title = len(words) < 2 and bool(cells[0].strip()) and length > 1
         is_data = len(words) <= sum(map(is_number, cells)) or (len(cells) == length and bool(numeric) and not labels)
-        if is_title or is_data or (_is_remark(cells) and not fits):
+        if is_title or is_data:
             continue
         rank = (fits, len(set(words)))
-        if rank == best_rank and above[at - 1][0] + 1 == line and best == at - 1:
+        if rank == best_rank and best == at - 1 and rows[at - 1][0] + 1 == rows[at][0]:
             all_short = all(re.fullmatch(_UNIT, label) for label in labels)
             if all_short or len(labels) < 2 or any(label[0].isdigit() for label in labels):
                 continue  # units, or a first row with typos
@@ -167,12 +229,18 @@ def _has_numeric_names(rows: list[list[str]], numeric: list[int]) -> bool:
     return 1900 <= whole[0] <= 2100 or (whole[0] == 0 and (not rows[0][0] or above_floats))
 
 
-def _align(names: list[str], data: list[list[str]], filled: int) -> list[str]:
-    """Put each name above its column, where a program wrote one cell more or less in the header."""
-    if names[0] == "#" and len(names) == filled + 1:
-        return names[1:]
+def _has_row_labels(data: list[list[str]], separator: str | None, *, quoted: bool) -> bool:
+    """Whether the first column labels the rows, where the header is one name short."""
     labels = [cells[0].strip() for cells in data]
-    counted = labels in ([str(i) for i in range(first, first + len(data))] for first in (0, 1))
-    if len(names) == filled - 1 and (counted or (all(map(is_word, labels)) and len(set(labels)) == len(labels))):
-        return ["", *names]  # R and pandas print no name above the row labels
-    return names
+    if len(set(labels)) < len(labels):
+        return False
+    if all(map(is_word, labels)):
+        return True
+    if quoted and all(re.fullmatch(r"\d+(\.\d+)?", label) for label in labels) and any(map(str.isdecimal, labels)):
+        return True  # R quotes them, in any order, and calls the copy of a row 2.1
+    if not all(label.isdecimal() and len(label) < 10 for label in labels):
+        return False
+    numbers = [int(label) for label in labels]
+    if separator == ",":  # the extra cell may come from a decimal comma, so only a plain count will do
+        return numbers in (list(range(len(numbers))), list(range(1, len(numbers) + 1)))
+    return numbers == sorted(numbers)

@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from gdtui.errors import InputError, printable, quote
-from gdtui.tables.assemble import assemble, check_size, listed
+from gdtui.tables import limits
+from gdtui.tables.assemble import assemble, check_size
 from gdtui.tables.choice import Choice, asked_for, complete, has_id_name, unique_names
 from gdtui.tables.column import Column
 from gdtui.tables.examples import EXAMPLES
 from gdtui.tables.files import open_grid
 from gdtui.tables.grid import Batch, Grid, Wanted
 from gdtui.tables.table import Preview, Progress, Source, Table
+from gdtui.tables.wording import listed
 
 
 def read_table(source: Source, progress: Progress | None = None) -> Table:
@@ -58,7 +60,10 @@ class _Reading:
             for i, name in enumerate(self.names)
             if i in named or not all_named
         }
+        for i in self.columns.keys() & grid.texts:
+            self.columns[i].kind = "text"
         self.rows = 0
+        self.unused_marks: set[str] | None = None  # looked for only when a used column is in doubt
         self.add(grid.head)
 
     def wanted(self) -> Wanted:
@@ -68,34 +73,35 @@ class _Reading:
         wanted = self.wanted()
         for i in wanted:
             self.columns[i].study(batch.columns[i])
-        marks = {column.mark for column in self.columns.values()} - {None}
-        if not marks and not self.rows and any(column.in_doubt for column in self.columns.values()):
-            marks = self._marks_of_unused(batch)
-        agreed = marks.pop() if len(marks) == 1 else None
+        if self.unused_marks is None and any(column.in_doubt for column in self.columns.values()):
+            self.unused_marks = self._marks_of_unused()
+        marks = {column.mark for column in self.columns.values() if column.mark} | (self.unused_marks or set())
         for i in wanted:
-            self.columns[i].add(batch.columns[i], batch, agreed, self.grid.separator)
+            self.columns[i].add(batch.columns[i], batch, marks, self.grid.separator)
         self.rows += batch.size
 
-    def _marks_of_unused(self, batch: Batch) -> set[str | None]:
-        others = {i: Column("", (), None, named=False) for i in batch.columns if i not in self.columns}
+    def _marks_of_unused(self) -> set[str]:
+        head = self.grid.head.columns
+        others = {i: Column("", (), None, named=False) for i in head if i not in self.columns}
         for i, column in others.items():
-            column.study(batch.columns[i])
-        return {column.mark for column in others.values()} - {None}
+            column.study(head[i])
+        return {column.mark for column in others.values() if column.mark}
 
     def choose(self) -> tuple[Choice, list[str]]:
-        return complete(self.asked, self.columns, self.grid.header)
+        return complete(self.asked, self.columns, self.grid)
 
     def check(self, done: float = 0.0) -> None:
         """Stop early for what is sure to be refused in the end."""
-        sure = [
-            column
-            for i, column in self.columns.items()
-            if column.named
-            or (self.asked.features is None and column.is_numeric and not has_id_name(self.grid.header, i))
-        ]
+        sure = [column for i, column in self.columns.items() if self._is_sure_to_be_used(i)]
         _raise_first_fault(sure)
-        # Later rows may be longer than those seen so far, so the forecast gets a margin.
-        check_size(max(self.rows, self.rows / done / 1.2 if done else 0), len(sure) - 1)
+        check_size(limits.forecast(self.rows, done), len(sure) - 1)
+
+    def _is_sure_to_be_used(self, position: int) -> bool:
+        column = self.columns[position]
+        if column.named:
+            return True
+        may_label_rows = position in self.grid.labels or has_id_name(self.grid.header, position)
+        return self.asked.features is None and column.is_numeric and not may_label_rows
 
     def finish(self) -> Table:
         choice, left_out = self.choose()

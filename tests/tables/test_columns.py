@@ -124,3 +124,65 @@ def test_a_wrong_name_gets_the_nearest(tmp_path):
     for name, part in [("diabetis", "'diabetes'"), (tmp_path / "flat.csv", "flats.csv"), (tmp_path, "folder")]:
         with pytest.raises(InputError, match=part):
             read_table(Source(str(name)))
+
+
+def with_column(cells):
+    return "c,x,price\n" + "".join(f"{cell},{i},2\n" for i, cell in enumerate(cells.split("/")))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "Y/Y/N/Y/P/Y/N/Y",
+        "yes/no/yes/no/yes/no/maybe",
+        "1Fam/1Fam/2fmCon/1Fam/Duplex/1Fam/1Fam/1Fam",
+        "1Story/2Story/1Story/2Story/SLvl/1Story",
+        "0/1/2/3+/0/1/0",
+        "2/3/4/5more/2/3",
+        "<1/1/2/3/2/>3",
+        "1/2/1/2/3-5/6 or more",
+        "7/8/9/10/J/Q/7/8/J/Q/9",
+    ],
+)
+def test_categories_are_text(read, cells):
+    assert read(with_column(cells)).features == ("x",)
+    assert len(read(with_column(cells), features=("c",)).features) == len(set(cells.split("/"))) - 1
+
+
+@pytest.mark.parametrize(
+    ("cells", "typo"),
+    [
+        ("yes/no/yes/no/yes/no/yse", "yse"),
+        ("1/2/2/3+/1/4/3", "3+"),
+        ("1/2/2/l/1/l/3", "l"),
+        ("10/20/10/2O/20/2O/10", "2O"),
+        ("1/2/unknown/2/1/unknown/3", "unknown"),
+        ("41.5/55/62.25/70+/48.5", "70+"),
+        ("5kg/5kg/10kg/10kg/1Okg/5kg", "1Okg"),
+    ],
+)
+def test_typos_are_not_categories(refusal, cells, typo):
+    assert f"column 'c': '{typo}'" in refusal(with_column(cells))
+
+
+@pytest.mark.parametrize(
+    ("header", "target"),
+    [
+        ("Target,a,b", "Target"),
+        ("a,LABEL,b", "LABEL"),
+        ("class,a,b", "class"),
+        ("Y,a,b", "Y"),
+        ("x,y,Z", "Z"),
+        ("label,x,y", "label"),
+        ("class,target,b", "target"),
+        ("y1,classes,b", "b"),
+    ],
+)
+def test_a_name_can_mark_the_target(read, header, target):
+    table = read(f"{header}\n1,2,3\n4,5,7\n")
+    assert (table.target, table.features) == (target, tuple(name for name in header.split(",") if name != target))
+
+
+def test_a_marked_column_that_is_text_or_a_feature_is_not_the_target(read):
+    assert read("label,a,b\ncat,1,2\ndog,3,5\n").target == "b"
+    assert read("y,a,b\n0,1,2\n1,3,5\n", features=("y",)).target == "b"

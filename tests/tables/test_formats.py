@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 import zipfile
 from decimal import Decimal
 
@@ -73,10 +74,60 @@ def test_infinity_in_parquet(refusal):
 
 
 def test_damaged_and_empty_files(refusal):
-    with zipfile.ZipFile(archive := io.BytesIO(), "w") as file:
-        file.writestr("a.txt", "1,2")
-    assert "not a spreadsheet" in refusal(archive.getvalue())
     assert "not a spreadsheet" in refusal(workbook(Flats=FLATS)[:900])
     assert "empty" in refusal(workbook(Empty=[]))
     assert "cannot be read" in refusal(b"PAR1 and no more")
     assert "no data rows" in refusal(pd.DataFrame({"x": [], "y": []}).to_parquet())
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_read_only_by_name(read, refusal, state):
+    def hiding_rates(content):
+        book = openpyxl.load_workbook(io.BytesIO(content))
+        book.active = 1
+        book["Rates"].sheet_state = state
+        book.save(file := io.BytesIO())
+        return file.getvalue()
+
+    rates = [["year", "rate"], [1, 2], [3, 4]]
+    content = hiding_rates(workbook(Rates=rates, Flats=FLATS))
+    assert (read(content).target, read(content, sheet="Rates").target) == ("price", "rate")
+    assert "hidden one: Rates" in refusal(hiding_rates(workbook(Rates=rates, Cover=[["Report"]])))
+
+
+def with_formulas(saved='"><f>A2</f><v/>'):
+    """A sheet whose last column is formulas, each written in this way."""
+    source = zipfile.ZipFile(io.BytesIO(workbook(Cover=[], Flats=[["a", "b", "c"], [1, 2, "=A2"], [3, 5, "=A2"]])))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+        for name in source.namelist():
+            copy.writestr(name, re.sub(r'"><f>A2</f><v ?(/>|></v>)', saved, source.read(name).decode()))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("saved", ['"><f>A2</f><v/>', '"><f>A2</f>', '"><f>A2</f><v>0</v>'])
+def test_formulas_without_values_are_refused_where_used(read, refusal, saved):
+    content = with_formulas(saved)
+    assert "line 2, column 'c': '=…' is a formula" in refusal(content)
+    assert "formula" in refusal(content, target="a")
+    assert read(content, target="b", features=("a",)).y.tolist() == [2, 5]
+
+
+def test_formulas_with_values_are_read(read):
+    assert read(with_formulas('"><f>A2</f><v>0.5</v>')).y.tolist() == [0.5, 0.5]
+    assert read(with_formulas('" t="str"><f>A2</f><v></v>')).target == "b"
+
+
+def test_unsaved_formulas_without_a_name_or_in_a_total(read, refusal):
+    assert "formula" in refusal(workbook(Flats=[[None, 1, 2, "=B1"], [None, 3, 5, "=B2"]]))
+    rows = [["flat", "a", "b"], ["x", 1, 2], ["y", 3, 5], ["Total", "=SUM(B2:B3)", "=SUM(C2:C3)"]]
+    assert read(workbook(Flats=rows)).y.tolist() == [2, 5]
+
+
+@pytest.mark.parametrize("index", [["flat"], ["flat", "floor"]])
+def test_a_pandas_index_in_parquet_is_used_only_by_name(read, index):
+    frame = pd.DataFrame({"flat": [1.5, 1.5, 9], "floor": [1, 1, 2], "area": [4, 5, 7], "price": [1, 2, 4]})
+    content = frame.set_index(index).to_parquet()
+    table = read(content)
+    assert table.target == "price" and set(table.features) == {"floor", "area"} - set(index)
+    assert read(content, features=("flat",)).x[:, 0].tolist() == [1.5, 1.5, 9]
+    assert read(frame.rename_axis("n").to_parquet()).features == ("flat", "floor", "area")

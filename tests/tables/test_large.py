@@ -91,3 +91,25 @@ def test_limits(refusal):
     assert "10,000 columns" in refusal(",".join(["1"] * 10_001))
     assert "characters in a line" in refusal("1," * 600_000)
     assert "500 different" in refusal("t,y\n" + "".join(f"name{i},{i}\n" for i in range(900)), features=("t",))
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_an_inch_mark_above_cells_of_two_lines(read, separator):
+    content = "x,note,y\n" + ('1,55" screen,2\n' + '3,"""quiet"" and\nsunny\n",4\n' * 700) * 3
+    assert read(content.replace(",", separator)).y.tolist() == ([2] + [4] * 700) * 3
+
+
+def test_late_stray_quotes_and_octave_variables(refusal):
+    content = "x,note,y\n" + "1,a,2\n" * 3000 + '1,"a,2\n1,a",2\n'
+    assert "line 3002 has a stray quote" in refusal(content)
+    assert "a, b" in refusal("".join(f"# name: {name}\n# type: matrix\n" + " 1 2\n" * 3000 for name in "ab"))
+
+
+@pytest.mark.parametrize(("early", "late"), [(["N", "Y"], "P"), (["0", "1"], "3+"), (["1Fam", "1Fam"], "Duplex")])
+def test_a_category_may_show_late(read, early, late):
+    cells = [*early * 2000, late, *early]
+    content = "c,x,y\n" + "".join(f"{cell},{i},2\n" for i, cell in enumerate(cells))
+    assert read(content).features == ("x",)
+    table = read(content, features=("c",))
+    assert table.x.tolist() == [[f"c={cell}" == name for name in table.features] for cell in cells]
+    assert f"c={late}" in table.features

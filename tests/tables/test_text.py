@@ -1,6 +1,5 @@
 """Delimited text, as people save and type it."""
 
-import gzip
 import io
 import random
 from contextlib import suppress
@@ -64,8 +63,20 @@ SAME = {
     "separator after the names only": "area,rooms,price,\n" + BODY,
     "row numbers": each_line("{1},{0}"),
     "row numbers of R": each_line("{1} {0}").replace(",", " "),
+    "write.table": '"area" "rooms" "price"\n' + each_line('"1{1}" {0}', BODY).replace(",", " "),
+    "write.table of a sample": "area,rooms,price\n"
+    + "".join(f'"{label}",{line}\n' for label, line in zip([9, 2, 2.1, 40, 7], BODY.split(), strict=True)),
+    "write.table without quotes": "area\trooms\tprice\n" + each_line("1{1},{0}", BODY).replace(",", "\t"),
+    "percent comments": "% flats, sold, lately\n" + CLEAN.replace("70,", "% checked, twice, today\n70,"),
+    "comment below the names": CLEAN.replace(",", " ").replace("price\n", "price\n# measured last year\n"),
+    "row turned into a comment": CLEAN.replace("70,", "# 1,2,3\n70,"),
+    "names in a percent comment": "% Some flats\n% " + CLEAN.replace(",", " "),
+    "savetxt with units": "# area rooms price\n# m2 count USD\n" + BODY.replace(",", " "),
+    "savetxt with a remark": "# area rooms price\n# measured last spring in Oslo\n" + BODY.replace(",", " "),
+    "comments by the hundred": "% one of many\n" * 300 + CLEAN.replace(",", ";"),
     "total": each_line("flat,{}") + "Total,277.25,9,7738.5\n",
     "text over two lines": each_line('{},"a, b\nc"'),
+    "address over two lines": each_line('{},"12, High St, 4\nFlat, 7, Leeds, 5, UK"'),
     "inches": each_line('{},a 5" nail'),
     "text with other separators": each_line("{},a; b | c"),
 }
@@ -177,9 +188,10 @@ def test_another_column_settles_the_mark_even_if_unused(read):
         ("", ["empty"]),
         ("x\n1\n2\n", ["no column left to be a feature"]),
         ("Dear all,\nthis is a letter.\n", ["table.csv: "]),
-        ('[\n  {"x": 1, "y": 2}\n]', ["not a table"]),
+        ("<html><table>", ["not a table"]),
         (random.Random(0).randbytes(5000), ["not a table"]),
-        (gzip.compress(CLEAN.encode(), mtime=0), ["compressed"]),
+        ("x,y\n#N/A\n1,2\n3,4\n", ["line 2 has 1 cell"]),
+        (CLEAN.replace("70,", "####,"), ["line 5", "'####'"]),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )
@@ -203,3 +215,54 @@ def test_damaged_files_give_finite_numbers_or_a_refusal(read):
             text = text[:at] + rng.choice([*',;\n" .-#e²', "", "NA"]) + text[at + rng.choice([0, 1, 9, 99]) :]
         with suppress(InputError):
             assert np.isfinite(values(read(text))).all()
+
+
+def octave(name, rows, kind="matrix"):
+    return (
+        f"# name: {name}\n# type: {kind}\n# rows: 5\n# columns: 3\n" + each_line(" {}", rows).replace(",", " ") + "\n\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# Created by Octave 8.4.0, Mon Mar 04 10:00:00 2024 UTC\n" + octave("flats", BODY),
+        *(
+            comments + BODY.replace(",", " ")
+            for comments in ["% Five flats\n", "%Five flats\n", "# made by hand\n", "% Five small flats\n% invented\n"]
+        ),
+        "% flats, invented\n" + BODY,
+    ],
+)
+def test_comments_are_neither_names_nor_data(read, content):
+    table = read(content)
+    assert (table.features, values(table)) == (("column 1", "column 2"), ROWS)
+
+
+@pytest.mark.parametrize("name", ["% fat", "%fat", "# of rooms", "[kg]", "#"])
+def test_a_name_may_start_with_a_sign(read, name):
+    for body in (BODY, each_line("{},", BODY)):
+        assert read(f"{name},b,price\n" + body).features == (name, "b")
+
+
+@pytest.mark.parametrize("first", [octave("a", BODY), octave("a", "1,2\n3,4"), "# name: a\n# type: scalar\n8\n\n"])
+def test_several_octave_variables_are_refused_by_name(refusal, first):
+    assert "variables, a, b;" in refusal(first + octave("b", BODY))
+
+
+def test_a_comment_between_two_blocks_is_pointed_out(read):
+    assert "first on line 7" in " ".join(read(BODY + "\n% garages\n" + BODY).notes)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(("opening", "closing"), [('"as new', 'screen 55"'), ('"', '"')])
+def test_stray_quotes_lose_no_rows(refusal, separator, opening, closing):
+    content = f"x,note,y\n1,a,2\n2,{opening},3\n3,b,5\n4,{closing},7\n5,c,8\n"
+    assert "line 3 has a stray quote" in refusal(content.replace(",", separator))
+
+
+@pytest.mark.parametrize("features", [None, ("area",)])
+def test_points_that_group_thousands_beside_decimal_points(read, refusal, features):
+    content = "area,value,fee\n41.5,1.234.567,12.500\n55.5,1.580.000,950\n"
+    assert read(content, target="fee", features=features).y.tolist() == [12500, 950]
+    assert "--decimal" in refusal(content.replace("950", "3.125"), target="fee", features=features)
