@@ -20,7 +20,8 @@ def is_comment(start: str) -> bool:
 
 
 def has_comments(text: str) -> bool:
-    return any(sign in text and (text.startswith(sign) or f"\n{sign}" in text) for sign in SIGNS)
+    """Whether a line starts with a sign and a space, as one that could be taken for a row does."""
+    return any(sign in text and re.search(rf"\n{sign}+ ", f"\n{text}") for sign in SIGNS)
 
 
 def names_in_comment(cells: Sequence[str], length: int, *, spaced: bool) -> list[str] | None:

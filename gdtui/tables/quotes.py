@@ -14,11 +14,14 @@ def ends_in_quotes(text: str, boundary: str, *, starts_in_quotes: bool = False) 
     """
     if '"' not in text:
         return starts_in_quotes
+    pattern = rf'"(?<!"")(?:"")*+(?!")(?P<cell_start> *(?:{boundary}|\n|\Z))?'
+    last_line = text.rfind("\n", 0, text.rfind('"')) + 1  # of those with a quote
     switches = False
-    for match in re.finditer(rf'"(?<!"")(?:"")*+(?!")(?P<cell_start> *(?:{boundary}|\n|\Z))?', text[::-1]):
-        if match["cell_start"] is None:
-            return switches
-        switches = not switches
+    for start, stop in (last_line, len(text)), (0, last_line):  # the last line nearly always settles it
+        for match in re.finditer(pattern, text[start:stop][::-1]):
+            if match["cell_start"] is None:
+                return switches
+            switches = not switches
     return starts_in_quotes != switches
 
 

@@ -12,6 +12,7 @@ from gdtui.tables.table import Source
 from gdtui.tables.wording import NOT_A_TABLE
 
 _JSON = r'\s*(\{\s*["}]|\[\s*([\[\]{"]|(-?[\d.]+|null|true|false)\s*,))'  # but not a name such as [kg]
+_JSON_BELOW_COMMENT = r'\s*((```|//|/\*|#).*\n\s*)++[\[{\s]*\{\s*"'  # which the JSON reader refuses, with its line
 _ARFF = r"(?i)(\s*%.*\n)*+\s*@(relation|attribute)\s"
 _OTHER_FORMATS = ("<?", "<!", "<html", "<table", "%PDF")
 _DIGITS_TO_SPACES = bytes.maketrans(b"0123456789,;", b" " * 12)
@@ -22,7 +23,7 @@ def open_text(file: BinaryIO, share: Share, source: Source) -> Grid:
     start = stream.read(1 << 16).removeprefix("\ufeff")
     if start.count("\0") > 1 + len(start) // 200 or "".join(start[:100].split()).startswith(_OTHER_FORMATS):
         raise InputError(NOT_A_TABLE)
-    if start.lstrip().startswith(("[", "{")) and re.match(_JSON, start):
+    if ("[" in start or "{" in start) and (re.match(_JSON, start) or re.match(_JSON_BELOW_COMMENT, start)):
         from gdtui.tables.json_table import open_json
 
         return open_json(_read_whole(start, stream, share), source.decimal)

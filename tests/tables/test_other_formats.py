@@ -106,6 +106,7 @@ def test_each_kind_of_arff_attribute_and_row(read):
 
 REFUSED = {
     "line 2, character 7 is not valid JSON": '{"x": 1, "y": 2}\n{"x": }',
+    "line 1, character 1 is not valid JSON": "// flats\n" + json.dumps(RECORDS),
     "2 tables, train, test": json.dumps({"train": RECORDS, "test": RECORDS}),
     "'y' has 1 value": '{"x": [1, 2], "y": [1]}',
     "JSON is not a table": "[1, 2, 3]",
