@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import filterfalse, islice
 
 from gdtui.errors import InputError, quote
 from gdtui.tables import limits
@@ -25,7 +26,8 @@ QUOTED_LINES = 10_000  # a cell that runs over more has a quote that was never c
 def open_delimited(stream: io.TextIOWrapper, share: Share, missing: Sequence[str]) -> Grid:
     top = _read_block(stream, HEAD, lines=50).removeprefix("\ufeff")
     variables: list[str] = []
-    separator = max(SEPARATORS, key=lambda candidate: _rank(top, candidate))
+    sample = _sample(top)
+    separator = max(SEPARATORS, key=lambda candidate: _rank(sample, candidate))
     top += _rest_of_cell(stream, top, separator)
     check_octave_variables(top, variables)
     rows = list(_split(top, separator, 1))
@@ -117,11 +119,15 @@ def _split(text: str, separator: str, first_line: int) -> Iterator[Row]:
         raise InputError(f"line {first_line + at} has {problem}: {quote(lines[at].strip())}") from None
 
 
-def _rank(top: str, separator: str) -> tuple[bool, bool, float]:
-    """The right separator cuts the lines evenly, and cuts numbers out of them."""
+def _sample(top: str) -> str:
+    """A few lines that are not comments, from the start and from further down."""
     filled = [line for line in top.split("\n", 1000)[:1000] if line.strip()]
-    lines = ([line for line in filled if not is_comment(line)] or filled)[:150]
-    sample = "\n".join(lines[:20] + lines[20:][-10:])
+    lines = list(islice(filterfalse(is_comment, filled), 150)) or filled
+    return "\n".join(lines[:20] + lines[20:][-10:])
+
+
+def _rank(sample: str, separator: str) -> tuple[bool, bool, float]:
+    """The right separator cuts the lines evenly, and cuts numbers out of them."""
     rows: list[list[str]] = []
     if separator.replace(WIDE_GAP, "  ") in sample:
         with suppress(InputError):  # the sample may end within a quoted cell
