@@ -8,9 +8,9 @@ import pytest
 
 from gdtui import Debugger
 from gdtui.cli.programs import debug
-from gdtui.lessons.facts import FACTS
 from gdtui.lessons.lesson import read_lesson
-from gdtui.lessons.walk import Walk
+from gdtui.lessons.player import Player
+from gdtui.lessons.variables import VARIABLES
 from gdtui.tables.examples import EXAMPLES
 from gdtui.tui import headless
 from gdtui.tui.app import DebuggerApp
@@ -43,9 +43,9 @@ def test_python_examples_run(block, snapshot):
 @pytest.mark.parametrize("block", blocks("toml"))
 def test_the_example_lesson_can_be_solved(block, tmp_path):
     (tmp_path / "a.toml").write_text(block)
-    walk = Walk(read_lesson(str(tmp_path / "a.toml")))
-    walk.rehearse()
-    assert walk.waiting
+    player = Player(read_lesson(str(tmp_path / "a.toml")))
+    player.rehearse()
+    assert player.waiting
 
 
 def test_the_tour():
@@ -67,7 +67,7 @@ def test_the_tables_are_those_of_the_code():
     options = [f"`{flag}`" for option in debug.params for flag in option.opts if flag.startswith("--")]
     expected = {
         "commands.md": [*key_rows((*KEYS, *HISTORY_KEYS)), *command_rows(), *options],
-        "lessons.md": [*key_rows(LESSON_KEYS), *(f"`{name}`" for name in FACTS)],
+        "lessons.md": [*key_rows(LESSON_KEYS), *(f"`{name}`" for name in VARIABLES)],
         "data.md": [f"| `{name}` |" for name in EXAMPLES],
     }
     assert [row for page, rows in expected.items() for row in rows if row not in PAGES[page]] == []

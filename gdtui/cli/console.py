@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from gdtui.errors import printable
-from gdtui.views import seven_bit
+from gdtui.views import ascii_only
 from gdtui.views.progress import Speedometer
 
 
@@ -24,7 +24,7 @@ class Console:
         return max(shutil.get_terminal_size().columns - 1, 40) if sys.stdout.isatty() else 100
 
     def _text(self, line: str) -> str:
-        return seven_bit.words(printable(line)) if self.plain else printable(line)
+        return ascii_only.words(printable(line)) if self.plain else printable(line)
 
     def out(self, lines: Iterable[str]) -> None:
         self.progress("")

@@ -20,13 +20,13 @@ from gdtui.errors import InputError, quote
 if TYPE_CHECKING:
     from gdtui.debugger.debugger import Debugger
     from gdtui.debugger.saved.autosave import Autosave
-    from gdtui.lessons.walk import Walk
+    from gdtui.lessons.player import Player
     from gdtui.tui.app import DebuggerApp
 
 JSON = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each result.")
 
 
-def _opened(console: Console, setup: dict[str, Any]) -> "tuple[Debugger, Walk | None]":
+def _opened(console: Console, setup: dict[str, Any]) -> "tuple[Debugger, Player | None]":
     from gdtui.debugger.debugger import Debugger
 
     if name := setup.pop("lesson", None):
@@ -34,29 +34,29 @@ def _opened(console: Console, setup: dict[str, Any]) -> "tuple[Debugger, Walk | 
         if any(setup.values()):
             raise InputError("a lesson sets its own scenes, so it takes no SOURCE or SETUP")
         from gdtui.lessons.lesson import BUILT_IN, read_lesson
-        from gdtui.lessons.walk import Walk
+        from gdtui.lessons.player import Player
 
-        walk = Walk(read_lesson(name))
+        player = Player(read_lesson(name))
         if name not in BUILT_IN:
-            walk.rehearse()
+            player.rehearse()
         if page:
-            walk.debugger.execute(f"page {page}")
-        return walk.debugger, walk
+            player.debugger.execute(f"page {page}")
+        return player.debugger, player
     debugger = Debugger(progress=console.loading, **setup)
     console.progress("")
     return debugger, None
 
 
 def _app(
-    debugger: "Debugger", walk: "Walk | None", plain: bool, hang_up: Callable[[], None] | None = None
+    debugger: "Debugger", player: "Player | None", plain: bool, hang_up: Callable[[], None] | None = None
 ) -> "DebuggerApp":
     from gdtui.tui.app import DebuggerApp
 
-    if walk is None:
+    if player is None:
         return DebuggerApp(debugger, plain, None, hang_up)
-    from gdtui.views.pages import Margin
+    from gdtui.views.lesson_page import Margin
 
-    return DebuggerApp(debugger, plain, Margin(walk), hang_up)
+    return DebuggerApp(debugger, plain, Margin(player), hang_up)
 
 
 def _keep(autosave: "Autosave", console: Console) -> None:
@@ -84,18 +84,18 @@ def _full_screen(plain: bool, setup: dict[str, Any]) -> int:
     if setup.get("source") == "-":
         raise InputError("the screen needs standard input for its keys; for a pipe, use 'gdtui run -'")
     console = Console(plain)
-    debugger, walk = _opened(console, setup)
+    debugger, player = _opened(console, setup)
     from gdtui.debugger.saved.autosave import Autosave
 
-    autosave = None if walk else Autosave(debugger.work)
+    autosave = None if player else Autosave(debugger.workspace)
 
     def keep() -> None:
         if autosave:
             _keep(autosave, console)
-        elif walk and walk.number > 1:
-            console.note(f"To go on from here: gdtui lesson {walk.lesson.name} --page {walk.number}")
+        elif player and player.number > 1:
+            console.note(f"To go on from here: gdtui lesson {player.lesson.name} --page {player.number}")
 
-    app = _app(debugger, walk, plain, hang_up=keep)
+    app = _app(debugger, player, plain, hang_up=keep)
     sys.setswitchinterval(0.001)  # so that keys get their turn soon while numba or scikit-learn loads
     gc.freeze()
     gc.enable()
@@ -155,17 +155,17 @@ def run(commands: tuple[str, ...], script: str | None, as_json: bool, plain: boo
     elif not lines and setup["source"] == "-":
         lines = [("", "state")]
     console = Console(plain)
-    debugger, walk = _opened(console, setup)
+    debugger, player = _opened(console, setup)
     gc.enable()
-    autosave = None if walk else Autosave(debugger.work)
-    if not walk:
-        for note in (*debugger.work.origin.notes, *debugger.work.warnings):
+    autosave = None if player else Autosave(debugger.workspace)
+    if not player:
+        for note in (*debugger.workspace.origin.notes, *debugger.workspace.warnings):
             console.note(note)
     prompt, typed = Prompt(debugger, console, as_json), not (lines or script) and sys.stdin.isatty()
     if typed:
         console.note("Type 'help' for the commands. An empty line repeats the last move.")
-    if walk or typed:
-        prompt.show(walk.reply() if walk else debugger.execute("state"))
+    if player or typed:
+        prompt.show(player.reply() if player else debugger.execute("state"))
     can_be_repeated = False
     try:
         status = prompt.batch(lines) if lines or script else prompt.converse(typed)
@@ -192,12 +192,14 @@ def screen(keys: str, size: str, svg: str | None, plain: bool, **setup: Any) -> 
     if not (match := re.fullmatch(r"([1-9]\d{0,2})[xX]([1-9]\d{0,2})", size)):
         raise InputError(f"the size must be columns and rows below 1000, such as 80x24, not {quote(size)}")
     console = Console(plain)
-    debugger, walk = _opened(console, setup)
+    debugger, player = _opened(console, setup)
     gc.enable()
-    app = _app(debugger, walk, plain)
+    app = _app(debugger, player, plain)
     lines = headless.press(app, keys.split(), (int(match[1]), int(match[2])))
     if svg:
-        files.write(debugger.work, {Path(svg): picture.svg(lines, int(match[1])).encode()}, force=picture.is_ours(svg))
+        files.write(
+            debugger.workspace, {Path(svg): picture.svg(lines, int(match[1])).encode()}, force=picture.is_ours(svg)
+        )
     print(headless.text_of(lines), flush=True)
     return 0
 
@@ -238,12 +240,12 @@ def lesson(name: str | None, page: str | None, printed: bool, plain: bool) -> in
     name = dict(zip("123456789", BUILT_IN, strict=False)).get(name, name)
     if not printed:
         return _full_screen(plain, {"lesson": name, "page": page})
-    from gdtui.views.pages import handout
+    from gdtui.views.lesson_page import handout
 
     gc.enable()
-    walk = _opened(console, {"lesson": name})[1]
-    assert walk is not None
-    console.out(handout(walk))
+    player = _opened(console, {"lesson": name})[1]
+    assert player is not None
+    console.out(handout(player))
     return 0
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 
 from gdtui.cli.console import Console
-from gdtui.debugger.command import Reply
+from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.debugger import Debugger
 from gdtui.errors import InputError
 from gdtui.views.progress import Speedometer
@@ -26,8 +26,8 @@ class Prompt:
         self.debugger, self.console, self.as_json = debugger, console, as_json
         self.signal = 0  # the latest that came
         self._waiting = False
-        descent, work = debugger.descent, debugger.work
-        work.progress, work.picture = console.loading, self._picture
+        descent, workspace = debugger.descent, debugger.workspace
+        workspace.progress, workspace.picture = console.loading, self._picture
         descent.due = lambda: console.speed.check()
         descent.subscribe(lambda state: self._report(state.step) if console.speed.due else None)
         for number in (signal.SIGINT, *ENDINGS):
@@ -41,8 +41,8 @@ class Prompt:
         from gdtui.views.dashboard import Dashboard
         from gdtui.views.picture import canvas_svg
 
-        work = self.debugger.work
-        return canvas_svg(Dashboard(hints(), self.console.plain).draw(work, 120, 40), work.look.theme)
+        workspace = self.debugger.workspace
+        return canvas_svg(Dashboard(hints(), self.console.plain).draw(workspace, 120, 40), workspace.display.theme)
 
     def _signalled(self, number: int, frame: FrameType | None) -> None:
         if self.signal in ENDINGS:
@@ -61,7 +61,7 @@ class Prompt:
         if self.as_json:
             self.console.out([reply.json()])
         elif not reply.failed:
-            self.console.out(replies.lines(reply, self.debugger.work, self.console.width))
+            self.console.out(replies.lines(reply, self.debugger.workspace, self.console.width))
 
     def _execute(self, line: str) -> Reply:
         self.console.speed = Speedometer(self.debugger.descent.state.step)
@@ -104,7 +104,7 @@ class Prompt:
     def batch(self, lines: Iterable[tuple[str, str]]) -> int:
         """Run lines, each with its place for messages, up to the first that fails. Returns the exit status."""
         for place, line in lines:
-            if self.signal or self.debugger.work.finished:
+            if self.signal or self.debugger.workspace.finished:
                 break
             if line.lstrip().startswith("#"):
                 continue
@@ -121,7 +121,7 @@ class Prompt:
         status = 0
         if typed:
             complete_with_tab(self.debugger)
-        while not self.debugger.work.finished:
+        while not self.debugger.workspace.finished:
             if typed and self.signal == signal.SIGINT:  # at a keyboard, it ends only the command or the line
                 self.signal = 0
             if self.signal:

@@ -6,7 +6,7 @@ from typing import Any
 
 from gdtui.analysis.code.check import check
 from gdtui.analysis.diagnosis import diagnose
-from gdtui.debugger.command import Reply
+from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.opening import open_run
 from gdtui.engine.data import Data
 from gdtui.engine.descent import Descent, first_run

@@ -5,17 +5,21 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from gdtui.debugger import branches, changes, keeping, looks, moves, sources, stops  # noqa: F401 (each adds its commands)
-from gdtui.debugger.command import COMMANDS, Command, Reply, command
+from gdtui.debugger import commands
+from gdtui.debugger.commands.open import OPTIONS
+from gdtui.debugger.commands.registry import COMMANDS, Command, Reply, command
+from gdtui.debugger.commands.runs import branch
 from gdtui.debugger.opening import code_file, identity, open_run
 from gdtui.debugger.reports import state_reply
 from gdtui.debugger.saved import is_saved
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import Descent
 from gdtui.engine.interrupt import Interrupted
 from gdtui.engine.settings import whole
 from gdtui.errors import InputError, quote, unknown
 from gdtui.tables.table import Progress
+
+commands.load_all()
 
 GROUPS = ("Lesson", "Move", "Change", "Stop", "Look", "Runs", "Keep", "Screen")
 SHORT = {
@@ -31,27 +35,29 @@ SHORT = {
 
 
 @command("Change", "fix [N]")
-def fix(work: Work, place: str) -> Reply:
+def fix(workspace: Workspace, place: str) -> Reply:
     """Apply the first or the Nth fix that 'why' lists, as a new run beside this one."""
     from gdtui.analysis.diagnosis import diagnose
 
-    fixes = diagnose(work.descent).fixes
+    fixes = diagnose(workspace.descent).fixes
     if not fixes:
         raise InputError("there is no fix to apply; 'why' says how the run is doing")
     lines = fixes[whole("the fix", place or 1, least=1, most=len(fixes)) - 1].commands
-    old = work.descent.run_number
-    if not lines[0].startswith("drop") and not (lines[0] == "reset" and work.descent.run.end):
-        branches.branch(work)
+    old = workspace.descent.run_number
+    if not lines[0].startswith("drop") and not (lines[0] == "reset" and workspace.descent.run.end):
+        branch(workspace)
     for line in lines:
         name, _, argument = line.partition(" ")
-        COMMANDS[name](work, argument)
-    return state_reply(work, f"Applied {', '.join(lines)}, as run {len(work.descent.runs)}. Run {old} is kept.")
+        COMMANDS[name](workspace, argument)
+    return state_reply(
+        workspace, f"Applied {', '.join(lines)}, as run {len(workspace.descent.runs)}. Run {old} is kept."
+    )
 
 
 @command("Screen", "quit")
-def quit_(work: Work, _: str) -> Reply:
+def quit_(workspace: Workspace, _: str) -> Reply:
     """Leave. From the screen or the prompt, the work is kept for 'gdtui --resume'."""
-    work.finished = True
+    workspace.finished = True
     return Reply("message")
 
 
@@ -78,59 +84,61 @@ class Debugger:
                 raise InputError(
                     f"saved work has its own setup, so {quote('--' + option)} cannot be given; use 'set {option}'"
                 )
-            self.work = load(name, code, progress)
+            self.workspace = load(name, code, progress)
             if wanted:
                 self._turn_to(wanted)
         else:
             run, origin = open_run(name, setup, progress)
-            self.work = Work(Descent.of([run]), {run.subject: origin})
+            self.workspace = Workspace(Descent.of([run]), {run.subject: origin})
         self.commands = COMMANDS | {
             "help": Command(
                 "Look",
                 "help [COMMAND]",
                 "List the commands, or explain one.",
                 self._help,
-                lambda work: list(self.commands),
+                lambda workspace: list(self.commands),
             )
         }
         self.last_move = "step"
 
     def _turn_to(self, wanted: str) -> None:
         """The work may have ended on other data than the user asks for."""
-        work = self.work
-        runs = [run for run in work.descent.runs if wanted in work.origins[run.subject].identities]
-        if runs and work.descent.run not in runs:
-            work.descent.enter(runs[-1])
+        workspace = self.workspace
+        runs = [run for run in workspace.descent.runs if wanted in workspace.origins[run.subject].identities]
+        if runs and workspace.descent.run not in runs:
+            workspace.descent.enter(runs[-1])
 
     @property
     def descent(self) -> Descent:
-        return self.work.descent
+        return self.workspace.descent
 
     def find(self, name: str) -> Command:
         name = SHORT.get(name.lower(), name.lower())
         if name in self.commands:
             return self.commands[name]
-        if name.replace("_", "-") in (*sources.OPTIONS, "w"):
+        if name.replace("_", "-") in (*OPTIONS, "w"):
             raise InputError(f"unknown command {quote(name)}; did you mean 'set {name}'?")
         raise unknown("command", name, self.commands)
 
     def execute(self, line: str) -> Reply:
         """Run one command. An empty line repeats the last move. Bad input raises InputError and changes nothing."""
         name, argument = [*(line.strip() or self.last_move).split(maxsplit=1), ""][:2]
-        found, work = self.find(name), self.work
+        found, workspace = self.find(name), self.workspace
         try:
             with self.descent.interrupt.listening():
-                reply = found(work, argument)
+                reply = found(workspace, argument)
         except Interrupted:
             self.descent.interrupt.clear()
             return Reply("message", {"stopped": "interrupted"}, "Interrupted.")
         if found.group == "Move" and found.name not in ("goto", "reset"):
             self.last_move = f"{found.name} {argument}"
         if found.group in ("Move", "Change", "Runs") and reply.kind == "state" and found.name != "phase":
-            work.look = replace(work.look, phase=0, cursor=None, playing=work.look.playing and found.group != "Move")
+            workspace.display = replace(
+                workspace.display, phase=0, cursor=None, playing=workspace.display.playing and found.group != "Move"
+            )
         changed = found.group in ("Move", "Change", "Runs", "Stop") and reply.kind not in ("setup", "runs")
         if changed or found.name in ("watch", "unwatch"):
-            work.on_change()
+            workspace.on_change()
         return reply
 
     def complete(self, line: str) -> list[str]:
@@ -140,7 +148,7 @@ class Debugger:
             return sorted(other for other in self.commands if other.startswith(name))
         found = self.commands.get(SHORT.get(name, name))
         started = re.split(r"[\s(<>=*/+,]", argument)[-1]
-        words = list(found.words(self.work)) if found and found.words else []
+        words = list(found.words(self.workspace)) if found and found.words else []
         if found and found.name in ("open", "save", "export"):
             from glob import escape, glob
 
@@ -148,6 +156,6 @@ class Debugger:
             words += sorted(path + os.sep * os.path.isdir(path) for path in glob(escape(argument) + "*"))
         return [line + word[len(started) :] for word in dict.fromkeys(words) if word.startswith(started)]
 
-    def _help(self, work: Work, name: str) -> Reply:
+    def _help(self, workspace: Workspace, name: str) -> Reply:
         chosen = [self.find(name)] if name else sorted(self.commands.values(), key=lambda c: GROUPS.index(c.group))
         return Reply("help", {"commands": [{"group": c.group, "usage": c.usage, "about": c.about} for c in chosen]})

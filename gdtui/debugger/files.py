@@ -4,15 +4,15 @@ import os
 import zlib
 from pathlib import Path
 
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.errors import InputError, quote
 
 
-def write(work: Work, contents: dict[Path, bytes], force: bool) -> None:
+def write(workspace: Workspace, contents: dict[Path, bytes], force: bool) -> None:
     """A file may be replaced if this work last wrote or opened it as it now is, or if nothing in it would change."""
     for path, content in contents.items():
         try:
-            ours = (work.files.get(path.resolve()), zlib.crc32(content))
+            ours = (workspace.files.get(path.resolve()), zlib.crc32(content))
             if path.exists() and not (path.is_file() and (force or zlib.crc32(path.read_bytes()) in ours)):
                 fix = "add --force to replace it, or choose another name" if path.is_file() else "it is not a file"
                 raise InputError(f"{quote(path)} already exists; {fix}")
@@ -20,7 +20,7 @@ def write(work: Work, contents: dict[Path, bytes], force: bool) -> None:
             raise InputError(f"cannot write {quote(path)}: {error.strerror}") from None
     for path, content in contents.items():
         replace(path, content)
-        work.files[path.resolve()] = zlib.crc32(content)
+        workspace.files[path.resolve()] = zlib.crc32(content)
 
 
 def replace(path: Path, content: bytes, mode: int = 0o666) -> None:

@@ -3,16 +3,20 @@
 from typing import Any
 
 from gdtui.analysis.reference import Best
-from gdtui.debugger.command import Reply
-from gdtui.debugger.work import Work
+from gdtui.debugger.commands.registry import Reply
+from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import Descent
 from gdtui.engine.regression import Regression
 from gdtui.engine.state import direction
 
 
-def state_reply(work: Work, message: str = "", **more: Any) -> Reply:
-    watches = {"watches": {watch.text: work.value(watch) for watch in work.watches}} if work.watches else {}
-    return Reply("state", state_data(work.descent, work.best, work.origin.rows_dropped) | watches | more, message)
+def state_reply(workspace: Workspace, message: str = "", **more: Any) -> Reply:
+    watches = (
+        {"watches": {watch.text: workspace.value(watch) for watch in workspace.watches}} if workspace.watches else {}
+    )
+    return Reply(
+        "state", state_data(workspace.descent, workspace.best, workspace.origin.rows_dropped) | watches | more, message
+    )
 
 
 def state_data(descent: Descent, best: Best | None, rows_dropped: int) -> dict[str, Any]:

@@ -14,15 +14,15 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import Theme
 
-from gdtui.debugger.command import Reply
+from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.debugger import Debugger
 from gdtui.figures import counted
 from gdtui.tables.examples import EXAMPLES
 from gdtui.tui.board import Board
 from gdtui.tui.command_line import CommandLine
 from gdtui.tui.keymap import HISTORY_KEYS, KEYS, LESSON_KEYS, hints
-from gdtui.tui.pump import PATIENCE, Frame, Line, Pump
-from gdtui.views import seven_bit
+from gdtui.tui.worker import PATIENCE, Frame, Line, Worker
+from gdtui.views import ascii_only
 from gdtui.views.dashboard import Dashboard, Margin
 from gdtui.views.picture import canvas_svg
 
@@ -36,9 +36,9 @@ THEMES = (
 )
 
 
-class SevenBit(LineFilter):
+class AsciiOnly(LineFilter):
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
-        return [Segment(seven_bit.cells(text), style, control) for text, style, control in segments]
+        return [Segment(ascii_only.cells(text), style, control) for text, style, control in segments]
 
 
 class DebuggerApp(App[None], inherit_bindings=False):
@@ -55,7 +55,7 @@ class DebuggerApp(App[None], inherit_bindings=False):
         hang_up: Callable[[], object] | None = None,
     ) -> None:
         """`hang_up` is called, at rest, if the terminal goes away. The process then ends."""
-        self._plain = [SevenBit()] * plain
+        self._plain = [AsciiOnly()] * plain
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)  # else Textual paints in greys
         self.debugger, self.margin, self._hang_up = debugger, margin, hang_up
         self.dashboard = Dashboard(
@@ -65,19 +65,19 @@ class DebuggerApp(App[None], inherit_bindings=False):
         self.board.own_colours = bool(hang_up) and (
             self.no_color or self.console.color_system in ("standard", "windows")
         )
-        self.pump = Pump(debugger, self.dashboard, self._later(self._show), self._answer, self._later(self._crash))
+        self.worker = Worker(debugger, self.dashboard, self._later(self._show), self._answer, self._later(self._crash))
         self.holding = False
         """While a dialog opens or closes, it is not yet known who the next keys are for, so they wait."""
         self._held: deque[events.Key] = deque()
         self.animation_level = "none"
         if not self.current_theme.dark:
-            debugger.work.look.theme = "light"
-        debugger.work.picture = lambda: canvas_svg(
-            self.dashboard.draw(debugger.work, *self.size), debugger.work.look.theme
+            debugger.workspace.display.theme = "light"
+        debugger.workspace.picture = lambda: canvas_svg(
+            self.dashboard.draw(debugger.workspace, *self.size), debugger.workspace.display.theme
         )
         for theme in THEMES:
             self.register_theme(theme)
-        self.theme = self._theme_for(debugger.work.look.theme)
+        self.theme = self._theme_for(debugger.workspace.display.theme)
         self.set_class(plain, "plain")
 
     def _theme_for(self, name: str) -> str:
@@ -88,8 +88,8 @@ class DebuggerApp(App[None], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         self._events = asyncio.get_running_loop()
-        self.pump.resize(*self.size)
-        self.pump.start()
+        self.worker.resize(*self.size)
+        self.worker.start()
         yield self.board
         yield self.line
 
@@ -97,22 +97,22 @@ class DebuggerApp(App[None], inherit_bindings=False):
         if self._hang_up and hasattr(signal, "SIGHUP"):
             self._events.add_signal_handler(signal.SIGHUP, self._hung_up)
             self._events.add_signal_handler(signal.SIGTERM, self.exit)
-            self._events.add_signal_handler(signal.SIGINT, self.pump.stop)
+            self._events.add_signal_handler(signal.SIGINT, self.worker.stop)
 
     def _hung_up(self) -> None:
         # There is no terminal left to restore, and Textual would wait for ever to write to it.
         try:
-            self.pump.close()
+            self.worker.close()
             assert self._hang_up is not None
             self._hang_up()
         finally:
             os._exit(128 + signal.SIGHUP)
 
     def on_unmount(self) -> None:
-        self.pump.close()
+        self.worker.close()
 
     def on_resize(self, event: events.Resize) -> None:
-        self.pump.resize(*event.size)
+        self.worker.resize(*event.size)
 
     def _later(self, action: Callable[..., object]) -> Callable[..., None]:
         """For the pump's thread to call, without waiting for the screen's."""
@@ -135,14 +135,14 @@ class DebuggerApp(App[None], inherit_bindings=False):
 
     def _answer(self, reply: Reply) -> bool:
         """On the pump's thread: open a dialog, if the reply is more than a line."""
-        if self.debugger.work.finished:
+        if self.debugger.workspace.finished:
             self._later(self.exit)()
         if reply.kind in ("state", "message", "choice", "view", "page"):
             return False
         if reply.kind == "history":
             self.debugger.execute("view history")
             return True
-        from gdtui.tui.sheets import dialog_for
+        from gdtui.tui.reply_dialogs import dialog_for
 
         self._later(self._open)(
             dialog_for(reply, self.debugger, min(self.size.width, 100) - 5, lesson=bool(self.margin))
@@ -157,21 +157,21 @@ class DebuggerApp(App[None], inherit_bindings=False):
         if command.endswith(" "):
             self.line.open(command.lstrip())
         elif command == "stop":
-            self.pump.stop()
+            self.worker.stop()
         elif command == "open":
             from gdtui.tui.picker import Picker
 
             self.holding = True
-            self.call_next(self._open, lambda: Picker(self.debugger.work.origin.source))
+            self.call_next(self._open, lambda: Picker(self.debugger.workspace.origin.source))
             self.call_next(self._release_soon)
         else:
-            if name == "quit" and self.pump.long_running:
-                self.pump.stop()
-            self.pump.post(Line(command, command if in_history is None else in_history))
-            self._events.call_later(1.1 * PATIENCE, self.pump.say_working)
+            if name == "quit" and self.worker.long_running:
+                self.worker.stop()
+            self.worker.post(Line(command, command if in_history is None else in_history))
+            self._events.call_later(1.1 * PATIENCE, self.worker.say_working)
             if name in DIALOGS:
                 self.holding = True
-                self.pump.post(self._later(self._release_soon))
+                self.worker.post(self._later(self._release_soon))
 
     def _press(self, name: str, character: str | None = None) -> None:
         def command(history: bool) -> str:
@@ -192,9 +192,9 @@ class DebuggerApp(App[None], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key) or event.is_forwarded:
             await super().on_event(event)
-        elif event.key in ("escape", "ctrl+c") and self.holding and self.pump.long_running:
+        elif event.key in ("escape", "ctrl+c") and self.holding and self.worker.long_running:
             self._held.clear()
-            self.pump.stop()
+            self.worker.stop()
             self._release_soon()
         elif self.holding:
             self._held.append(event)
@@ -227,10 +227,10 @@ class DebuggerApp(App[None], inherit_bindings=False):
 
 
 def greeting(debugger: Debugger) -> str:
-    origin, runs = debugger.work.origin, debugger.descent.runs
-    if debugger.work.files:
+    origin, runs = debugger.workspace.origin, debugger.descent.runs
+    if debugger.workspace.files:
         opened = f"Opened the saved work on {origin.name}: {counted(len(runs), 'run')}."
-        return " ".join(debugger.work.warnings) or opened
+        return " ".join(debugger.workspace.warnings) or opened
     if origin.notes and (origin.name not in EXAMPLES or origin.code):
         return " ".join(origin.notes)
     return "New to gradient descent? 'gdtui lesson' teaches it, on this screen."

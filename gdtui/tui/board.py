@@ -10,9 +10,9 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from gdtui.tui.pump import Frame
-from gdtui.views.inks import styles
+from gdtui.tui.worker import Frame
 from gdtui.views.picture import segments
+from gdtui.views.theme import styles
 
 
 @cache

@@ -42,8 +42,8 @@ async def settle(app: DebuggerApp, pilot: Pilot[None]) -> None:
         await pilot.pause(0)
         while (
             app.is_running
-            and app.pump.is_alive()
-            and (not app.pump.idle or app.holding or any(w.is_running for w in app.workers))
+            and app.worker.is_alive()
+            and (not app.worker.idle or app.holding or any(w.is_running for w in app.workers))
         ):
             await asyncio.sleep(0.001)
         await pilot.pause(0)
@@ -73,7 +73,7 @@ def press(app: DebuggerApp, keys: Iterable[str], size: tuple[int, int]) -> list[
             for event in key_events(keys):
                 app.post_message(event)
                 await settle(app, pilot)
-                if app.debugger.work.finished or not app.is_running:
+                if app.debugger.workspace.finished or not app.is_running:
                     break
                 screen = shown(app)
             return screen

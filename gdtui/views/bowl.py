@@ -7,9 +7,9 @@ from gdtui.engine.optimizers import Floats
 from gdtui.engine.regression import SAMPLE
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
-from gdtui.views.inks import Ink
 from gdtui.views.plot import Plot
 from gdtui.views.scene import Scene, symbol, title
+from gdtui.views.theme import Ink
 
 CLOSE = 24  # the frame closes in when the ball's moves are this many times smaller than it
 FINEST = 0.02  # but the bowl stays at least this deep, relative to the cost at its bottom

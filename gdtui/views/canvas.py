@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from rich.cells import cell_len, split_graphemes
 
 from gdtui.errors import printable
-from gdtui.views import seven_bit
-from gdtui.views.inks import Ink
+from gdtui.views import ascii_only
+from gdtui.views.theme import Ink
 
 Codes = NDArray[np.uint32]
 Span = tuple[str, Ink]
@@ -25,7 +25,7 @@ _CLUSTERS: dict[int, str] = {COVERED: ""}
 
 @lru_cache(maxsize=2048)
 def codes(text: str, plain: bool = False) -> Codes:
-    text = seven_bit.words(printable(text)) if plain else printable(text)
+    text = ascii_only.words(printable(text)) if plain else printable(text)
     if text.isascii():
         return np.frombuffer(text.encode("utf-32-le"), np.uint32)
     cells = []
@@ -132,7 +132,7 @@ class Canvas:
 
     def _text(self, cells: Codes) -> str:
         text = cells.tobytes().decode("utf-32-le").translate(_CLUSTERS)
-        return seven_bit.cells(text) if self.plain else text
+        return ascii_only.cells(text) if self.plain else text
 
     def lines(self) -> list[str]:
         return [self._text(row).rstrip() for row in self.cells]

@@ -13,16 +13,16 @@ from gdtui.engine.surface import Formula
 from gdtui.figures import figure
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
-from gdtui.views.inks import Ink, run_ink
 from gdtui.views.plot import Plot
 from gdtui.views.scene import Path, Scene, symbol
+from gdtui.views.theme import Ink, run_ink
 
 POINTS = 60  # of a path: the first third all, and the rest evenly thinned
 
 
 def draw(canvas: Canvas, scene: Scene) -> None:
     problem = scene.problem
-    i, j = pair = sorted((scene.j, scene.work.against))
+    i, j = pair = sorted((scene.j, scene.workspace.against))
     across, up = symbol(problem, i), symbol(problem, j)
     condition = scene.table.curvature.condition if scene.table and scene.table.squared else None
     footer = (

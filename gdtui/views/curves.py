@@ -10,9 +10,9 @@ from gdtui.engine.regression import SAMPLE
 from gdtui.engine.trace import Steps
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
-from gdtui.views.inks import Ink, run_ink
 from gdtui.views.plot import Plot
 from gdtui.views.scene import Scene, cost_title, symbol
+from gdtui.views.theme import Ink, run_ink
 
 LONG = 2000  # steps, beyond which a linear axis would hide the early ones
 LINES = 5  # parameters
@@ -20,7 +20,7 @@ LINES = 5  # parameters
 
 def _step_axis(scene: Scene) -> Axis:
     last = max([scene.run.end, *(int(other.steps[-1]) for other in scene.others.values())])
-    if scene.work.look.axes == "log-log" or (scene.work.look.axes == "auto" and last > LONG):
+    if scene.workspace.display.axes == "log-log" or (scene.workspace.display.axes == "auto" and last > LONG):
         return Axis(0, max(math.ceil(math.log10(max(last, 1))), 1), log=True)
     return Axis(0, next_rung(max(last, 10) * (1 - 1e-9), up=True), whole=True)
 
@@ -53,7 +53,7 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
         path.cost.max(), *(min(other.cost.max(), 30 * abs(other.cost[0])) for other in others.values()), -np.inf
     )
     least = min(path.cost.min(), *(other.cost.min() for other in others.values()), lowest or np.inf)
-    kind = scene.work.look.axes
+    kind = scene.workspace.display.axes
     log = least >= 0 and highest > 0 and kind != "linear" and (kind != "auto" or highest > 20 * (lowest or least))
     if log:
         top = min(math.ceil(math.log10(min(highest, 1e308))), 308)

@@ -7,15 +7,15 @@ from typing import Protocol
 import numpy as np
 
 from gdtui.debugger.phases import PHASES, whiteboard
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.figures import counted
 from gdtui.views import bowl, contours, curves, fit, panels
 from gdtui.views import whiteboard as board
 from gdtui.views.canvas import Canvas, width_of
-from gdtui.views.inks import Ink
 from gdtui.views.layout import wrapped
-from gdtui.views.scene import Memory, Scene
-from gdtui.views.telling import sentence, update_lines
+from gdtui.views.narration import sentence, update_lines
+from gdtui.views.scene import FrameCache, Scene
+from gdtui.views.theme import Ink
 
 SMALLEST = (60, 20)
 Panel = Callable[[Canvas, Scene], None]
@@ -45,9 +45,9 @@ class Dashboard:
     notice: str = ""
     alarm: bool = False  # whether the notice is an error
     activity: str = ""  # what long work is under way
-    memory: Memory = field(default_factory=Memory)
+    memory: FrameCache = field(default_factory=FrameCache)
 
-    def draw(self, work: Work, width: int, height: int) -> Canvas:
+    def draw(self, workspace: Workspace, width: int, height: int) -> Canvas:
         canvas = Canvas.blank(width, height, self.plain)
         least = (80, 24) if self.margin else SMALLEST
         if width < least[0] or height < least[1]:
@@ -58,7 +58,7 @@ class Dashboard:
                 canvas.write(0, y, line)
             return canvas
         with np.errstate(all="ignore"):  # a diverging run is an ordinary thing to draw
-            scene = Scene(work, self.memory)
+            scene = Scene(workspace, self.memory)
             updates = ["?"] if scene.hidden else update_lines(scene.segment, scene.step, scene.j)
             body = canvas.part(0, 1, width, height - 3 - len(updates))
             self._header(canvas.part(0, 0, width, 1), scene)
@@ -81,17 +81,19 @@ class Dashboard:
         return canvas
 
     def _header(self, bar: Canvas, scene: Scene) -> None:
-        work, state, schedule = scene.work, scene.state, scene.segment.schedule
+        workspace, state, schedule = scene.workspace, scene.state, scene.segment.schedule
         runs = scene.descent.runs
         right = [f"run {runs.index(scene.run) + 1}"] * (len(runs) > 1)
         right.append(f"step {state.step:,}" + f" of {scene.run.end:,}" * (scene.run.end > state.step))
         if schedule.size:
             right.append(f"epoch {state.epoch:,}, batch {schedule.batch_at(state.step) + 1}/{schedule.per_epoch}")
-        right.append(self.activity or (f"playing {work.look.pace:,}/s" if work.look.playing else state.status))
+        right.append(
+            self.activity or (f"playing {workspace.display.pace:,}/s" if workspace.display.playing else state.status)
+        )
         bar.fill(Ink.ALARM if state.status in TROUBLE else Ink.BAR)
         ink = Ink(bar.inks[0, 0])
         room = bar.write_right(bar.width - 1, 0, " · ".join(right), ink) - 3
-        origin, about, rows = work.origin, work.origin.formula or "", ""
+        origin, about, rows = workspace.origin, workspace.origin.formula or "", ""
         if data := scene.table and scene.table.data:
             about = f"{data.target} from {data.features[0] if data.width == 1 else counted(data.width, 'feature')}"
             rows = counted(data.rows, "row") + f", {origin.rows_dropped:,} dropped" * bool(origin.rows_dropped)
@@ -134,7 +136,7 @@ class Dashboard:
         return rest
 
     def _plots(self, canvas: Canvas, scene: Scene) -> None:
-        work = scene.work
+        workspace = scene.workspace
         if self.margin and (lines := self.margin.exhibit(canvas.width - 2)):
             top, canvas = canvas.split_rows(len(lines) if canvas.height - len(lines) >= 7 else canvas.height)
             for y, line in enumerate(lines):
@@ -144,12 +146,12 @@ class Dashboard:
         across = 1 if canvas.width < 72 else 2 if canvas.width < 150 else 3
         down = 2 if canvas.height >= 26 else 1
         shown: list[Panel]
-        if work.look.phase:
+        if workspace.display.phase:
             shown = [_draw_phase, *[bowl.draw] * (canvas.width >= 110)]
-        elif work.view == "bowl":
-            shown = [VIEWS[name] for name in ["bowl", "cost", *work.views[1:]][: across * down]]
+        elif workspace.view == "bowl":
+            shown = [VIEWS[name] for name in ["bowl", "cost", *workspace.views[1:]][: across * down]]
         else:
-            shown = [VIEWS[name] for name in dict.fromkeys([work.view, "cost"][: across * down])]
+            shown = [VIEWS[name] for name in dict.fromkeys([workspace.view, "cost"][: across * down])]
         count = len(shown) if len(shown) <= across and (len(shown) < 3 or down == 1) else -(-len(shown) // 2)
         rows = [shown[:count], shown[count:]] if shown[count:] else [shown]
         for row, area in zip(
@@ -159,7 +161,7 @@ class Dashboard:
                 lead = k == 0 and len(row) == 2 and len(rows) == 1
                 cell, area = area.split_columns(area.width * 23 // 40 if lead else area.width // (len(row) - k))
                 if name := next((name for name, view in VIEWS.items() if view is panel), None):
-                    cell.on_click(f"view {name if work.view == 'bowl' else 'bowl'}")
+                    cell.on_click(f"view {name if workspace.view == 'bowl' else 'bowl'}")
                 panel(cell, scene)
 
     def _keys(self, canvas: Canvas) -> None:
@@ -184,7 +186,7 @@ class Dashboard:
 
 
 def _draw_phase(canvas: Canvas, scene: Scene) -> None:
-    phase = scene.work.look.phase
+    phase = scene.workspace.display.phase
     numbers = whiteboard(scene.descent, phase, scene.j)
     names = " ".join(f"[{name}]" if k == phase else name for k, name in enumerate(PHASES, 1))
     inner = canvas.box(

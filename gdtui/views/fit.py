@@ -6,9 +6,9 @@ from gdtui.engine.optimizers import Floats
 from gdtui.engine.regression import Regression
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
-from gdtui.views.inks import Ink
 from gdtui.views.plot import Plot
 from gdtui.views.scene import Scene
+from gdtui.views.theme import Ink
 
 ERRORS = 8  # rows whose error is drawn
 FEW = 30  # rows, each of which gets a mark of its own instead of a dot
@@ -59,7 +59,7 @@ def _points(plot: Plot, xs: Floats, ys: Floats) -> None:
 
 
 def _boundary(canvas: Canvas, scene: Scene, table: Regression, x: Floats, y: Floats, some: str) -> None:
-    first, second = scene.j % table.weights, scene.work.against % table.weights
+    first, second = scene.j % table.weights, scene.workspace.against % table.weights
     first, second = sorted((first, second if second != first else (first + 1) % table.weights))
     low, high = (f"{value:g}" for value in table.classes or ())
     footer = f"o is {low}, + is {high}{', others at their mean' * (table.weights > 2)}{some}"

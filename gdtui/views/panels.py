@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdtui.debugger.stops import written
+from gdtui.debugger.commands.breakpoints import written
 from gdtui.engine.optimizers import OPTIMIZERS, Floats
 from gdtui.engine.state import direction
 from gdtui.figures import counted, figure
 from gdtui.views.canvas import Canvas, Span, width_of
-from gdtui.views.inks import Ink
 from gdtui.views.layout import fitted, shortened
 from gdtui.views.scene import Scene, cost_title, symbol, title
+from gdtui.views.theme import Ink
 
 WAYS = {"up": ("▲ go up", Ink.GOOD), "down": ("▼ go down", Ink.BAD), "stay": ("  stay", Ink.DIM)}
 
@@ -176,7 +176,7 @@ def draw_setup(canvas: Canvas, scene: Scene) -> None:
         size = scene.segment.schedule.size
         rows += [("batch", counted(size, "row") if size else "all rows"), ("penalty", ", ".join(penalties) or "none")]
     rows += tuning
-    rows += [("pace", f"{scene.work.look.pace:,} a second"), ("runs", str(len(scene.descent.runs)))]
+    rows += [("pace", f"{scene.workspace.display.pace:,} a second"), ("runs", str(len(scene.descent.runs)))]
     for y, (label, value) in enumerate(rows):
         inner.write(1, y, label, Ink.DIM)
         inner.write(11, y, value)
@@ -184,12 +184,14 @@ def draw_setup(canvas: Canvas, scene: Scene) -> None:
 
 def watch_lines(scene: Scene, width: int) -> list[list[Span]]:
     """Watches and breakpoints, flowed into lines. Each keeps its place as its value changes."""
-    work = scene.work
+    workspace = scene.workspace
     items = [
-        [(f"{watch.text} = ", Ink.DIM), (written(work.value(watch), 6).ljust(11), Ink.STRONG)] for watch in work.watches
+        [(f"{watch.text} = ", Ink.DIM), (written(workspace.value(watch), 6).ljust(11), Ink.STRONG)]
+        for watch in workspace.watches
     ]
     items += [
-        [(f"break {number}: ", Ink.DIM), (f"{test.text}  ", Ink.OTHER)] for number, test in work.breakpoints.items()
+        [(f"break {number}: ", Ink.DIM), (f"{test.text}  ", Ink.OTHER)]
+        for number, test in workspace.breakpoints.items()
     ]
     lines: list[list[Span]] = []
     for item in items:
@@ -201,9 +203,11 @@ def watch_lines(scene: Scene, width: int) -> list[list[Span]]:
 
 
 def draw_history(canvas: Canvas, scene: Scene) -> None:
-    path, cursor, problem = scene.path, scene.work.look.cursor, scene.problem
+    path, cursor, problem = scene.path, scene.workspace.display.cursor, scene.problem
     thinned = "thinned  " * (len(path.steps) <= scene.run.end)
-    inner = canvas.box("History", f"{thinned}{'↑↓ scroll, Enter goes there' * (scene.work.view == 'history')}".strip())
+    inner = canvas.box(
+        "History", f"{thinned}{'↑↓ scroll, Enter goes there' * (scene.workspace.view == 'history')}".strip()
+    )
     chosen = min(int(path.steps.searchsorted(scene.step if cursor is None else cursor)), len(path.steps) - 1)
     stride = max(inner.height // 3, 1)  # scrolling at every step would redraw every row
     first = max(-((inner.height - 2 - chosen) // stride) * stride, 0)

@@ -8,7 +8,7 @@ from rich.segment import Segment, Segments
 from rich.terminal_theme import TerminalTheme
 
 from gdtui.views.canvas import Canvas
-from gdtui.views.inks import styles
+from gdtui.views.theme import styles
 
 # Rich's own template fetches a font from the web whenever the picture is opened.
 TEMPLATE = """<svg xmlns="http://www.w3.org/2000/svg" xml:space="preserve"

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from gdtui.engine.optimizers import Floats
 from gdtui.views.axes import LABEL, Axis
 from gdtui.views.canvas import SPACE, Canvas, Codes
-from gdtui.views.inks import Ink
+from gdtui.views.theme import Ink
 
 BRAILLE = 0x2800
 _BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint32)

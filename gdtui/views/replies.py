@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from gdtui.debugger.command import Reply
-from gdtui.debugger.stops import written
-from gdtui.debugger.work import Work
+from gdtui.debugger.commands.breakpoints import written
+from gdtui.debugger.commands.registry import Reply
+from gdtui.debugger.workspace import Workspace
 from gdtui.figures import counted, figure
 from gdtui.views import whiteboard
 from gdtui.views.layout import table, wrapped
-from gdtui.views.scene import Memory, Scene, cost_title, title
-from gdtui.views.telling import sentence, update_lines
+from gdtui.views.narration import sentence, update_lines
+from gdtui.views.scene import FrameCache, Scene, cost_title, title
 
 Data = dict[str, Any]
 
 
-def lines(reply: Reply, work: Work, width: int) -> list[str]:
+def lines(reply: Reply, workspace: Workspace, width: int) -> list[str]:
     with np.errstate(all="ignore"):
-        body = WRITERS[reply.kind](reply.data, work, width) if reply.kind in WRITERS else []
+        body = WRITERS[reply.kind](reply.data, workspace, width) if reply.kind in WRITERS else []
     return [*body, *(wrapped(reply.message, width) if body else [reply.message] * bool(reply.message))]
 
 
@@ -28,8 +28,8 @@ def _both(values: Data | None, w: str = "w", b: str = "b") -> list[float]:
     return [*values[w], *[values[b]] * (values[b] is not None)] if values else []
 
 
-def _state(data: Data, work: Work, width: int) -> list[str]:
-    scene = Scene(work, Memory())
+def _state(data: Data, workspace: Workspace, width: int) -> list[str]:
+    scene = Scene(workspace, FrameCache())
     problem, state, best = scene.problem, scene.state, scene.best
     head = [f"step {state.step:,}", state.status, f"alpha {figure(state.alpha)}"]
     if batch := data.get("batch"):
@@ -37,7 +37,7 @@ def _state(data: Data, work: Work, width: int) -> list[str]:
     if data.get("phase"):
         return [
             f"{head[0]}: {data['phase']}",
-            *whiteboard.lines(scene.run, data["whiteboard"], work.look.phase, width, 9),
+            *whiteboard.lines(scene.run, data["whiteboard"], workspace.display.phase, width, 9),
         ]
     head[-1] += f" (limit {figure(scene.limit)})" if scene.limit and not scene.hidden else ""
     head += [scene.settings.optimizer] * (scene.settings.optimizer != "gd") + ["scaled"] * state.scaled
@@ -80,7 +80,7 @@ def _state(data: Data, work: Work, width: int) -> list[str]:
     ]
 
 
-def _history(data: Data, work: Work, width: int) -> list[str]:
+def _history(data: Data, workspace: Workspace, width: int) -> list[str]:
     rows = data["history"]
     chosen = np.unique(np.linspace(0, len(rows) - 1, min(data["shown"], len(rows))).round().astype(int))
     same = all(row.get("mse") == row["cost"] for row in rows)
@@ -90,8 +90,8 @@ def _history(data: Data, work: Work, width: int) -> list[str]:
     return [*table(names, cells, (), width), *[note] * (len(chosen) <= rows[-1]["step"])]
 
 
-def _bowl(data: Data, work: Work, width: int) -> list[str]:
-    costs, name = np.array(data["cost"]), cost_title(work.descent.problem)
+def _bowl(data: Data, workspace: Workspace, width: int) -> list[str]:
+    costs, name = np.array(data["cost"]), cost_title(workspace.descent.problem)
     columns = {data["parameter"]: data["values"], name: costs} | (
         {"MSE": data["mse"]} if data["mse"][0] is not None else {}
     )
@@ -102,8 +102,8 @@ def _bowl(data: Data, work: Work, width: int) -> list[str]:
     return table([*columns, ""], rows, (len(columns),))
 
 
-def _compare(data: Data, work: Work, width: int) -> list[str]:
-    problem, theirs = work.descent.problem, data["sklearn"]
+def _compare(data: Data, workspace: Workspace, width: int) -> list[str]:
+    problem, theirs = workspace.descent.problem, data["sklearn"]
     names = [*(title(problem, j) for j in range(problem.size)), cost_title(problem)]
     ours = [*_both(data["ours"]), data["ours"]["cost"]]
     if not theirs:
@@ -137,7 +137,7 @@ def _outlook(data: Data) -> str:
     }[data["ending"]]
 
 
-def _why(data: Data, work: Work, width: int) -> list[str]:
+def _why(data: Data, workspace: Workspace, width: int) -> list[str]:
     facts = [f"Alpha is {figure(data['alpha'])}."]
     facts += [f"The largest stable alpha is {figure(data['alpha_limit'], 5)}."] * bool(data["alpha_limit"])
     if data["alpha_best"]:
@@ -154,7 +154,7 @@ def _why(data: Data, work: Work, width: int) -> list[str]:
         told.append(
             "Nothing is wrong with it." if data["ending"] in ("converged", "stalled") else "No one cause stands out."
         )
-    if data["fixes"] and not work.on_screen:
+    if data["fixes"] and not workspace.on_screen:
         told += ["", "Fixes, best first ('fix N' applies one):"]
         told += [
             line for k, fix in enumerate(data["fixes"], 1) for line in wrapped(fix["message"], width, f"{k}. ", "   ")
@@ -162,7 +162,7 @@ def _why(data: Data, work: Work, width: int) -> list[str]:
     return told
 
 
-def _sweep(data: Data, work: Work, width: int) -> list[str]:
+def _sweep(data: Data, workspace: Workspace, width: int) -> list[str]:
     header = ["run", data["setting"], "verdict", "gap to best", "cost", "step", "w", "b"]
     rows = [
         [
@@ -182,7 +182,7 @@ def _sweep(data: Data, work: Work, width: int) -> list[str]:
     return table([header[k] for k in kept], [[row[k] for k in kept] for row in rows], (1, kept.index(2)), width)
 
 
-def _runs(data: Data, work: Work, width: int) -> list[str]:
+def _runs(data: Data, workspace: Workspace, width: int) -> list[str]:
     rows = [
         [f"{'*' * r['current']}{r['run']}", f"{r['step']:,}", r["status"], figure(r["cost"], 6), r["differs"]]
         for r in data["runs"]
@@ -190,7 +190,7 @@ def _runs(data: Data, work: Work, width: int) -> list[str]:
     return table(["run", "step", "status", "cost", "what differs"], rows, (2, 4))
 
 
-def _help(data: Data, work: Work, width: int) -> list[str]:
+def _help(data: Data, workspace: Workspace, width: int) -> list[str]:
     told = []
     for group, commands in groupby(data["commands"], key=lambda command: command["group"]):
         told += ["", group]
@@ -201,17 +201,19 @@ def _help(data: Data, work: Work, width: int) -> list[str]:
     return told[1:]
 
 
-def _view(data: Data, work: Work, width: int) -> list[str]:
+def _view(data: Data, workspace: Workspace, width: int) -> list[str]:
     from gdtui.views.canvas import Canvas
     from gdtui.views.dashboard import VIEWS
 
-    VIEWS[data["view"]](canvas := Canvas.blank(max(min(width, 100), 30), 18), Scene(work, Memory()))
+    VIEWS[data["view"]](canvas := Canvas.blank(max(min(width, 100), 30), 18), Scene(workspace, FrameCache()))
     return canvas.lines()
 
 
-def _page(data: Data, work: Work, width: int) -> list[str]:
+def _page(data: Data, workspace: Workspace, width: int) -> list[str]:
     told = [line for text in data["paragraphs"] for line in (*wrapped(text, width), "")]
-    return [*told, *lines(Reply(data["table"]["kind"], data["table"]), work, width)] if data["table"] else told[:-1]
+    return (
+        [*told, *lines(Reply(data["table"]["kind"], data["table"]), workspace, width)] if data["table"] else told[:-1]
+    )
 
 
 def verdict_lines(data: Data, width: int) -> list[str]:
@@ -226,7 +228,7 @@ def verdict_lines(data: Data, width: int) -> list[str]:
     ][1:]
 
 
-WRITERS: dict[str, Callable[[Data, Work, int], list[str]]] = {
+WRITERS: dict[str, Callable[[Data, Workspace, int], list[str]]] = {
     "state": _state,
     "history": _history,
     "bowl": _bowl,
@@ -236,11 +238,11 @@ WRITERS: dict[str, Callable[[Data, Work, int], list[str]]] = {
     "runs": _runs,
     "help": _help,
     "view": _view,
-    "choice": lambda data, work, width: [f"{name}: {value}" for name, value in data.items()],
-    "setup": lambda data, work, width: table(
+    "choice": lambda data, workspace, width: [f"{name}: {value}" for name, value in data.items()],
+    "setup": lambda data, workspace, width: table(
         ["setting", "value"], [[r["name"], str(r["value"])] for r in data["settings"]], (0, 1)
     ),
-    "breakpoints": lambda data, work, width: table(
+    "breakpoints": lambda data, workspace, width: table(
         ["N", "condition"], [[str(b["number"]), b["condition"]] for b in data["breakpoints"]], (1,)
     ),
     "page": _page,

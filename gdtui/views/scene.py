@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.engine.costs import TITLES
 from gdtui.engine.optimizers import Floats
 from gdtui.engine.problem import Problem
@@ -31,7 +31,7 @@ class Path:
 
 
 @dataclass
-class Memory:
+class FrameCache:
     """What views keep from one frame to the next, so that they hold still and redo little."""
 
     frames: dict[str, tuple[object, Any]] = field(default_factory=dict)
@@ -62,15 +62,15 @@ def cost_title(problem: Problem) -> str:
 
 
 class Scene:
-    def __init__(self, work: Work, memory: Memory) -> None:
-        self.work, self.memory, self.descent = work, memory, work.descent
+    def __init__(self, workspace: Workspace, memory: FrameCache) -> None:
+        self.workspace, self.memory, self.descent = workspace, memory, workspace.descent
         self.run, self.segment, self.state = self.descent.run, self.descent.segment, self.descent.state
         self.problem, self.settings, self.theta = self.segment.problem, self.segment.settings, self.descent.theta
         self.table = self.problem if isinstance(self.problem, Regression) else None
-        self.j, self.step, self.hidden = work.parameter, self.state.step, work.look.hidden
+        self.j, self.step, self.hidden = workspace.parameter, self.state.step, workspace.display.hidden
         self.slopes = np.array(self.state.dw + (() if self.state.db is None else (self.state.db,)))
         self.limit = alpha_limit(self.segment)
-        self.best = None if self.hidden else work.best
+        self.best = None if self.hidden else workspace.best
         self.best_theta, self.best_cost = (self.best.theta, self.best.cost) if self.best else (None, None)
         self.around = self.segment.window(max(self.step - TRAIL, self.segment.start), self.step + 1)
         self.ahead = self.around.between(self.step, self.step + 1)

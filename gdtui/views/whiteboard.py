@@ -8,8 +8,8 @@ from gdtui.engine.regression import Regression
 from gdtui.engine.run import Run
 from gdtui.figures import counted, figure
 from gdtui.views.layout import signed, table
+from gdtui.views.narration import update_lines
 from gdtui.views.scene import symbol
-from gdtui.views.telling import update_lines
 
 # What each row adds to the cost, and to the gradient.
 TERMS = {

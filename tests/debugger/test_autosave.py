@@ -19,7 +19,7 @@ def sitting(tmp_path, monkeypatch):
 
     def sit(source, *lines):
         debugger = Debugger(source)
-        saver = Autosave(debugger.work)
+        saver = Autosave(debugger.workspace)
         for line in lines:
             debugger.execute(line)
         if path := saver.close():
@@ -75,7 +75,7 @@ def test_work_kept_in_format_1_resumes(sitting):
 def test_work_is_written_while_it_goes_on(monkeypatch):
     monkeypatch.setattr(autosave, "DELAY", 0.01)
     debugger = Debugger("line")
-    saver, deadline = Autosave(debugger.work), time.monotonic() + 60
+    saver, deadline = Autosave(debugger.workspace), time.monotonic() + 60
     debugger.execute("step 7")
     debugger.execute("watch w")
     while not (saver.path and json.loads(saver.path.read_text())["watches"]):

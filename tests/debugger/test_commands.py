@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gdtui import Debugger, InputError
-from gdtui.debugger.command import COMMANDS
+from gdtui.debugger.commands.registry import COMMANDS
 from gdtui.views import replies
 
 
@@ -181,7 +181,7 @@ def test_any_command_gives_a_result_or_one_clear_line(source, name, words):
         assert str(error).isprintable()
     else:
         assert isinstance(json.loads(reply.json()), dict)
-        assert "nan" not in " ".join(replies.lines(reply, debugger.work, 80)).split()
+        assert "nan" not in " ".join(replies.lines(reply, debugger.workspace, 80)).split()
 
 
 def test_completion():

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gdtui import Debugger, InputError
-from gdtui.debugger import script as exporter
+from gdtui.debugger import numpy_script as exporter
 from gdtui.debugger.saved import document, writing
 
 FORMAT_1 = Path(__file__).with_name("format-1.gdtui")
@@ -132,7 +132,7 @@ def test_a_missing_large_table_closes_only_its_own_runs_and_loses_none(script, c
     table.unlink() if fate == "gone" else table.write_text(rows + "6,6\n")
     debugger = Debugger("work.gdtui")
     assert script(debugger, "state") == script("line", "step 2", "state")
-    assert "1 run on 'own.csv'" in debugger.work.warnings[0] and fate in debugger.work.warnings[0]
+    assert "1 run on 'own.csv'" in debugger.workspace.warnings[0] and fate in debugger.workspace.warnings[0]
     script(debugger, "reset", "save work")
     table.write_text(rows)
     assert script("work.gdtui", "switch 3", "state") == on_table
@@ -148,11 +148,11 @@ def test_a_large_table_edited_before_saving_goes_into_the_file(script, csv, monk
 def test_an_edited_table_is_told_of_and_a_merely_rewritten_one_is_not(script, csv):
     before = script(csv(x=[1, 2, 4], y=[2, 4, 9]), "step 4", "save work", "state")
     csv(x=[1.0, 2.0, 4.0], y=[2, 4, 9])
-    assert Debugger("work.gdtui").work.warnings == []
+    assert Debugger("work.gdtui").workspace.warnings == []
     csv(x=[1, 2, 4], y=[2, 4, 8])
     debugger = Debugger("work.gdtui")
     assert script(debugger, "state") == before
-    assert "'own.csv' has changed" in debugger.work.warnings[0]
+    assert "'own.csv' has changed" in debugger.workspace.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -169,10 +169,10 @@ def test_an_edited_table_is_told_of_and_a_merely_rewritten_one_is_not(script, cs
 def test_edited_code_never_replays_to_other_numbers(script, code, edit):
     Path("mine.py").write_text(code)
     before = script(None, "step 3000", "goto 2345", "save work", "state", code="mine.py")
-    assert Debugger("work.gdtui", code="mine.py").work.warnings == []
+    assert Debugger("work.gdtui", code="mine.py").workspace.warnings == []
     Path("mine.py").write_text(code + "# a remark\n")
     debugger = Debugger("work.gdtui", code="mine.py")
-    assert (script(debugger, "state"), "'mine.py' has changed" in debugger.work.warnings[0]) == (before, True)
+    assert (script(debugger, "state"), "'mine.py' has changed" in debugger.workspace.warnings[0]) == (before, True)
     Path("mine.py").write_text(code.replace(*edit))
     with pytest.raises(InputError, match="has changed since it was saved, and now gives other numbers"):
         Debugger("work.gdtui", code="mine.py")

@@ -6,11 +6,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gdtui import InputError
-from gdtui.lessons.facts import BLANK
 from gdtui.lessons.lesson import BUILT_IN, Page, read_lesson
-from gdtui.lessons.walk import Walk
+from gdtui.lessons.player import Player
+from gdtui.lessons.variables import BLANK
 from gdtui.views.dashboard import Dashboard
-from gdtui.views.pages import Margin, handout
+from gdtui.views.lesson_page import Margin, handout
 
 SMALL = """title = "Mine"
 source = "line"
@@ -24,24 +24,24 @@ text = "From {then:3} to {w:3}, {{not a blank}}."
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_each_lesson_takes_its_model_answers_and_no_wrong_ones(name):
-    walk = Walk(read_lesson(name))
-    do, screen = walk.debugger.execute, Dashboard(margin=Margin(walk))
-    for number, page in enumerate(walk.lesson.pages, 1):
-        assert walk.number == number
-        shown = "\n".join(screen.draw(walk.debugger.work, 80, 24).lines())
+    player = Player(read_lesson(name))
+    do, screen = player.debugger.execute, Dashboard(margin=Margin(player))
+    for number, page in enumerate(player.lesson.pages, 1):
+        assert player.number == number
+        shown = "\n".join(screen.draw(player.debugger.workspace, 80, 24).lines())
         assert "PgDn" not in shown, "the page must fit at 80x24"
-        assert not re.search(r"\bnone\b(?! will)|\{", " ".join(text for _, text in walk.paragraphs()))
+        assert not re.search(r"\bnone\b(?! will)|\{", " ".join(text for _, text in player.paragraphs()))
         if page.question:
             assert "go up" not in shown[shown.index("gradient") :].replace("W go up or", "")
-            for wrong in set(range(len(page.choices))) - {walk.right_choice}:
+            for wrong in set(range(len(page.choices))) - {player.right_choice}:
                 assert do(f"answer {wrong + 1}").data["paragraphs"][0].startswith("Not that one. ")
         if page.question or page.task:
-            assert (do("next").data["solved"], walk.number) == (False, number)
-            for line in page.solution or [f"answer {walk.right_choice + 1}"]:
+            assert (do("next").data["solved"], player.number) == (False, number)
+            for line in page.solution or [f"answer {player.right_choice + 1}"]:
                 do(line)
-            assert "right" in [role for role, _ in walk.paragraphs()]
+            assert "right" in [role for role, _ in player.paragraphs()]
         last = do("next")
-    assert last.data.get("end") or (walk.lesson.name, walk.number) == (BUILT_IN[BUILT_IN.index(name) + 1], 1)
+    assert last.data.get("end") or (player.lesson.name, player.number) == (BUILT_IN[BUILT_IN.index(name) + 1], 1)
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -53,21 +53,25 @@ def test_no_result_is_typed_into_a_lesson(name):
 
 
 def test_a_wrong_try_at_a_task_is_not_accepted():
-    walk = Walk(read_lesson("alpha"))
-    replies = [walk.debugger.execute(line) for line in ("page 5", "alpha 0.01", "continue", "next")]
-    assert (replies[-1].data["paragraphs"][0][:8], walk.number) == ("Not yet.", 5)
+    player = Player(read_lesson("alpha"))
+    replies = [player.debugger.execute(line) for line in ("page 5", "alpha 0.01", "continue", "next")]
+    assert (replies[-1].data["paragraphs"][0][:8], player.number) == ("Not yet.", 5)
 
 
 def test_going_back_restores_the_scene():
-    walk = Walk(read_lesson("scaling"))
-    scene, text = walk.debugger.descent.state, walk.paragraphs()
+    player = Player(read_lesson("scaling"))
+    scene, text = player.debugger.descent.state, player.paragraphs()
     for line in ("next", "open cancer", "break step > 3", "step 9", "previous"):
-        walk.debugger.execute(line)
-    assert (walk.debugger.descent.state, walk.paragraphs(), walk.debugger.work.breakpoints) == (scene, text, {})
+        player.debugger.execute(line)
+    assert (player.debugger.descent.state, player.paragraphs(), player.debugger.workspace.breakpoints) == (
+        scene,
+        text,
+        {},
+    )
 
 
 def test_a_handout_has_the_text_tables_plots_and_answers():
-    text = "\n".join(handout(Walk(read_lesson("bowl"))))
+    text = "\n".join(handout(Player(read_lesson("bowl"))))
     assert all(
         part in text for part in ("9. How far?", "74.66667", "Cost bowl", "7. Which way?: choice 1. A negative slope")
     )
@@ -75,15 +79,17 @@ def test_a_handout_has_the_text_tables_plots_and_answers():
 
 def rehearsed(path, text):
     path.write_text(text)
-    walk = Walk(read_lesson(str(path)))
-    walk.rehearse()
-    return walk
+    player = Player(read_lesson(str(path)))
+    player.rehearse()
+    return player
 
 
 def test_a_teachers_lesson_with_its_own_table(tmp_path, csv):
     assert rehearsed(tmp_path / "a.toml", SMALL).paragraphs()[0].text == "From 2.14 to 1.61, {not a blank}."
     csv(x=[1, 2, 3], y=[2, 4, 6])
-    assert rehearsed(tmp_path / "a.toml", SMALL.replace('"line"', '"own.csv"')).debugger.work.origin.name == "own.csv"
+    assert (
+        rehearsed(tmp_path / "a.toml", SMALL.replace('"line"', '"own.csv"')).debugger.workspace.origin.name == "own.csv"
+    )
 
 
 @pytest.mark.parametrize(

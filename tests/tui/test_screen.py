@@ -5,13 +5,13 @@ import asyncio
 import pytest
 
 from gdtui import Debugger
-from gdtui.debugger.command import COMMANDS
+from gdtui.debugger.commands.registry import COMMANDS
 from gdtui.lessons.lesson import read_lesson
-from gdtui.lessons.walk import Walk
+from gdtui.lessons.player import Player
 from gdtui.tui import headless
 from gdtui.tui.app import DebuggerApp
 from gdtui.tui.keymap import HISTORY_KEYS, KEYS
-from gdtui.views.pages import Margin
+from gdtui.views.lesson_page import Margin
 
 
 def press(source, keys, size=(80, 24), plain=False, **setup):
@@ -89,7 +89,7 @@ def test_a_failed_open_leaves_the_work(csv, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     csv(a=[1, 2, "7O", 4, 5, 6], y=range(6))
     debugger, shown = press("rent", "s o own.csv enter")
-    assert (debugger.descent.state.step, debugger.work.origin.name, "'7O'" in shown) == (1, "rent", True)
+    assert (debugger.descent.state.step, debugger.workspace.origin.name, "'7O'" in shown) == (1, "rent", True)
 
 
 @pytest.mark.parametrize("keys", ["s s", "?", "w", "m", "o", ":"])
@@ -103,8 +103,8 @@ def test_a_small_terminal_is_told_so():
 
 def test_a_lesson_hides_the_answer_until_it_is_given():
     def shown(keys):
-        walk = Walk(read_lesson("bowl"))
-        app = DebuggerApp(walk.debugger, margin=Margin(walk))
+        player = Player(read_lesson("bowl"))
+        app = DebuggerApp(player.debugger, margin=Margin(player))
         return headless.text_of(headless.press(app, f": page space 7 enter {keys}".split(), (80, 24)))
 
     assert "▲ go up" not in shown("2")
@@ -123,13 +123,13 @@ def test_playing_stopping_and_clicking():
     async def drive():
         async with app.run_test() as pilot:
             await pilot.press("b", *"step==3", "enter", ">", ">", "space")
-            await until(lambda: debugger.descent.state.step == 3 and not debugger.work.look.playing)
+            await until(lambda: debugger.descent.state.step == 3 and not debugger.workspace.display.playing)
             await pilot.press("g", *"1e12", "enter")
             await until(lambda: "steps/s" in app.dashboard.activity)
             await pilot.press("escape")
-            await until(lambda: app.dashboard.notice.startswith("Interrupted") and app.pump.idle)
+            await until(lambda: app.dashboard.notice.startswith("Interrupted") and app.worker.idle)
             await pilot.click(offset=(3, 4))
-            await until(lambda: debugger.work.parameter == 1)
+            await until(lambda: debugger.workspace.parameter == 1)
 
     asyncio.run(drive())
     assert 3 < debugger.descent.state.step < 10**12

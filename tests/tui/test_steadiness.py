@@ -59,7 +59,7 @@ def test_a_click_on_a_row_that_has_just_gone():
             await headless.settle(app, pilot)
 
     asyncio.run(drive())
-    assert app.debugger.work.origin.name == "rent4"
+    assert app.debugger.workspace.origin.name == "rent4"
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_no_crash_hang_warning_or_nan(source, csv):
                 elif chance < 0.2:
                     await click_somewhere(app, pilot, rng)
                 elif chance < 0.4:
-                    app.pump.post(rng.choice(LINES))
+                    app.worker.post(rng.choice(LINES))
                 else:
                     covered = len(app.screen_stack) > 1 or app.line.display
                     app.post_message(
@@ -90,7 +90,7 @@ def test_no_crash_hang_warning_or_nan(source, csv):
                 async with asyncio.timeout(120):
                     await headless.settle(app, pilot)
                 shown = headless.text_of(headless.shown(app))
-                assert app.pump.is_alive()
+                assert app.worker.is_alive()
                 assert not re.search(r"\b(nan|inf)\b", shown.replace("C=inf", ""), re.IGNORECASE), shown
 
     asyncio.run(drive())

@@ -11,15 +11,15 @@ from gdtui.figures import figure
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
 from gdtui.views.dashboard import Dashboard
-from gdtui.views.inks import Ink
 from gdtui.views.plot import Plot, clipped
+from gdtui.views.theme import Ink
 
 
 def screen(source, *lines, size=(80, 24), plain=False, **setup):
     debugger = Debugger(source, **setup)
     for line in lines:
         debugger.execute(line)
-    return "\n".join(Dashboard(plain=plain).draw(debugger.work, *size).lines())
+    return "\n".join(Dashboard(plain=plain).draw(debugger.workspace, *size).lines())
 
 
 def test_figures():
@@ -60,7 +60,7 @@ def test_marks_land_on_plotexts_lines():
 def test_the_bowls_axes_hold_still_while_the_ball_moves():
     debugger, dashboard, seen = Debugger("far-start"), Dashboard(), []
     for _ in range(100):
-        lines = dashboard.draw(debugger.work, 80, 24).lines()
+        lines = dashboard.draw(debugger.workspace, 80, 24).lines()
         seen.append((lines[-5][:45], [line[:8] for line in lines[7:-5]]))
         debugger.execute("step")
     assert 1 <= sum(a != b for a, b in pairwise(seen)) <= 2
@@ -68,9 +68,9 @@ def test_the_bowls_axes_hold_still_while_the_ball_moves():
 
 def test_changes_turn_one_frame_into_the_next():
     debugger, dashboard = Debugger("rent4"), Dashboard()
-    old = dashboard.draw(debugger.work, 120, 40)
+    old = dashboard.draw(debugger.workspace, 120, 40)
     debugger.execute("step")
-    new = dashboard.draw(debugger.work, 120, 40)
+    new = dashboard.draw(debugger.workspace, 120, 40)
     changes = new.changes(old)
     for y, start, stop in changes:
         old.cells[y, start:stop] = new.cells[y, start:stop]

@@ -13,7 +13,7 @@ from platformdirs import user_state_path
 
 from gdtui.debugger import files
 from gdtui.debugger.saved import SUFFIX, document, writing
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.errors import InputError, quote
 
 DELAY = 2.0  # seconds from a change until it is written, so that a burst of keys is written once
@@ -36,15 +36,15 @@ def _is_ours(folder: Path) -> bool:
 class Autosave:
     """Writes one file for this sitting, on a thread of its own, whenever the work has changed."""
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.path: Path | None = None
-        self._work = work
+        self._work = workspace
         self._name = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.urandom(4).hex()}{SUFFIX}"
         self._latest: writing.Snapshot | None = None
         self._changed, self._writing = Event(), Lock()
         self._closed = False
-        work.on_change = self._note_change
-        work.descent.subscribe(lambda state: self._note_change())  # for the steps of a long move
+        workspace.on_change = self._note_change
+        workspace.descent.subscribe(lambda state: self._note_change())  # for the steps of a long move
         Thread(target=self._keep_up, name="gdtui-autosave", daemon=True).start()
 
     @property

@@ -12,7 +12,7 @@ import numpy as np
 from gdtui.debugger.opening import Origin, code_fingerprint, file_stamp, surface_of
 from gdtui.debugger.saved import document
 from gdtui.debugger.saved.document import Json, unpack
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.engine.batches import Schedule
 from gdtui.engine.data import Data
 from gdtui.engine.descent import Descent
@@ -33,22 +33,22 @@ class Unavailable(InputError):
     """The file is whole, but a table or some code that it refers to is not as it was."""
 
 
-def load(name: str, code: str | None, progress: Progress | None = None) -> Work:
+def load(name: str, code: str | None, progress: Progress | None = None) -> Workspace:
     path = Path(os.path.expanduser(name))
     try:
         raw = path.read_bytes()
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {quote(name)}: {getattr(error, 'strerror', error)}") from None
     try:
-        work = _Reader(path, code, progress, []).work(document.decode(raw))
+        workspace = _Reader(path, code, progress, []).workspace(document.decode(raw))
     except document.NewerFormat as error:
         raise InputError(f"{quote(name)} {error}") from None
     except Unavailable as error:
         raise InputError(f"{quote(name)} cannot be opened: {error}") from None
     except document.DAMAGE:
         raise InputError(f"{quote(name)} is damaged, or is not a file that gdtui saved; it was left as it is") from None
-    work.files[path.resolve()] = zlib.crc32(raw)
-    return work
+    workspace.files[path.resolve()] = zlib.crc32(raw)
+    return workspace
 
 
 @dataclass
@@ -58,7 +58,7 @@ class _Reader:
     progress: Progress | None
     warnings: list[str]
 
-    def work(self, content: Json) -> Work:
+    def workspace(self, content: Json) -> Workspace:
         runs: dict[int, Run] = {}
         origins: dict[Subject, Origin] = {}
         set_aside: list[Json] = []
@@ -83,13 +83,16 @@ class _Reader:
             raise reasons[0]
         places = sorted(runs)
         current = places.index(content["current"]) if content["current"] in places else len(places) - 1
-        work = Work(Descent.of([runs[place] for place in places], current), origins)
-        work.set_aside, work.warnings = set_aside, self.warnings
+        workspace = Workspace(Descent.of([runs[place] for place in places], current), origins)
+        workspace.set_aside, workspace.warnings = set_aside, self.warnings
         for point in content["breakpoints"]:
-            work.breakpoints[int(point["number"])] = parse(point["condition"], _AnyName())
-        work.watches = [parse(text, _AnyName()) for text in content["watches"]]
-        work.look.parameter, work.look.view = max(int(content["look"]["parameter"]), 0), str(content["look"]["view"])
-        return work
+            workspace.breakpoints[int(point["number"])] = parse(point["condition"], _AnyName())
+        workspace.watches = [parse(text, _AnyName()) for text in content["watches"]]
+        workspace.display.parameter, workspace.display.view = (
+            max(int(content["look"]["parameter"]), 0),
+            str(content["look"]["view"]),
+        )
+        return workspace
 
     def _subject(self, entry: Json) -> tuple[Subject, Origin]:
         origin = _origin(entry)

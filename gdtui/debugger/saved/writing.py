@@ -9,7 +9,7 @@ import numpy as np
 from gdtui.debugger.opening import Origin, file_stamp
 from gdtui.debugger.saved import document
 from gdtui.debugger.saved.document import Json, pack
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.engine.data import Data
 from gdtui.engine.run import Run, Subject
 from gdtui.engine.segment import Segment
@@ -33,20 +33,22 @@ class Snapshot:
     session: Json
 
 
-def snapshot(work: Work) -> Snapshot:
-    descent, step = work.descent, work.descent.state.step
+def snapshot(workspace: Workspace) -> Snapshot:
+    descent, step = workspace.descent, workspace.descent.state.step
     return Snapshot(
         runs=[replace(run) for run in descent.runs],
         current=descent.runs.index(descent.run),
         state=descent.state,
         record=descent.segment.window(step, step),
         checkpoints={segment: segment.marks for run in descent.runs for segment in run.segments},
-        origins=dict(work.origins),
-        set_aside=list(work.set_aside),
+        origins=dict(workspace.origins),
+        set_aside=list(workspace.set_aside),
         session={
-            "breakpoints": [{"number": n, "condition": condition.text} for n, condition in work.breakpoints.items()],
-            "watches": [watch.text for watch in work.watches],
-            "look": {"parameter": work.look.parameter, "view": work.look.view},
+            "breakpoints": [
+                {"number": n, "condition": condition.text} for n, condition in workspace.breakpoints.items()
+            ],
+            "watches": [watch.text for watch in workspace.watches],
+            "look": {"parameter": workspace.display.parameter, "view": workspace.display.view},
         },
     )
 

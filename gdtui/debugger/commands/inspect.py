@@ -6,9 +6,9 @@ import numpy as np
 
 from gdtui.analysis import slices
 from gdtui.analysis.reference import scikit_learn
-from gdtui.debugger.command import Reply, command, unquoted
+from gdtui.debugger.commands.registry import Reply, command, unquoted
 from gdtui.debugger.reports import state_reply
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.engine.history import history as past
 from gdtui.engine.readings import score_name
 from gdtui.engine.regression import Regression
@@ -20,15 +20,15 @@ AXES = ("auto", "linear", "log", "log-log")
 
 
 @command("Look", "state")
-def state(work: Work, _: str) -> Reply:
+def state(workspace: Workspace, _: str) -> Reply:
     """Show the parameters, their gradients and the cost."""
-    return state_reply(work)
+    return state_reply(workspace)
 
 
 @command("Look", "history [ROWS]", ["all"])
-def history(work: Work, rows: str) -> Reply:
+def history(workspace: Workspace, rows: str) -> Reply:
     """Show the steps so far, as a table of 20 rows, of ROWS, or of 'all'."""
-    table = past(work.descent.run, work.descent.pulse)
+    table = past(workspace.descent.run, workspace.descent.pulse)
     shown = len(table.columns["step"]) if rows == "all" else whole("the number of rows", rows or 20, least=2)
     records = [
         dict(zip(table.columns, row, strict=True))
@@ -38,9 +38,9 @@ def history(work: Work, rows: str) -> Reply:
 
 
 @command("Look", "bowl [FROM TO POINTS]")
-def bowl(work: Work, text: str) -> Reply:
+def bowl(workspace: Workspace, text: str) -> Reply:
     """Tabulate the cost along the chosen parameter, with the others held where they are."""
-    descent, j, words = work.descent, work.parameter, text.split()
+    descent, j, words = workspace.descent, workspace.parameter, text.split()
     problem, theta = descent.problem, descent.theta
     if len(words) not in (0, 2, 3):
         raise InputError("bowl takes nothing, or FROM TO and perhaps POINTS, as in 'bowl -3 5 15'")
@@ -55,11 +55,11 @@ def bowl(work: Work, text: str) -> Reply:
 
 
 @command("Look", "why")
-def why(work: Work, _: str) -> Reply:
+def why(workspace: Workspace, _: str) -> Reply:
     """Say how many steps are left, what holds the run back, and what would help."""
     from gdtui.analysis.diagnosis import diagnose
 
-    found, descent = diagnose(work.descent), work.descent
+    found, descent = diagnose(workspace.descent), workspace.descent
     fixes: list[dict[str, object]] = []
     offers = []
     for place, fix in enumerate(found.fixes, 1):
@@ -86,9 +86,9 @@ def why(work: Work, _: str) -> Reply:
 
 
 @command("Look", "compare")
-def compare(work: Work, _: str) -> Reply:
+def compare(workspace: Workspace, _: str) -> Reply:
     """Put the weights beside those of the matching scikit-learn model, in the table's own units."""
-    problem, now = work.descent.problem, work.descent.state
+    problem, now = workspace.descent.problem, workspace.descent.state
     if not isinstance(problem, Regression):
         raise InputError("compare needs a table: scikit-learn has no model for a cost without data")
     theirs = scikit_learn(problem)
@@ -100,53 +100,57 @@ def compare(work: Work, _: str) -> Reply:
     return Reply("compare", data, theirs.note)
 
 
-@command("Look", "choose PARAMETER [OTHER]", lambda work: ["next", "previous", *work.descent.problem.symbols])
-def choose(work: Work, text: str) -> Reply:
+@command("Look", "choose PARAMETER [OTHER]", lambda workspace: ["next", "previous", *workspace.descent.problem.symbols])
+def choose(workspace: Workspace, text: str) -> Reply:
     """Choose the bowl's parameter by name, or the 'next' or 'previous'. OTHER is the contours' second one."""
-    look, problem = work.look, work.descent.problem
+    display, problem = workspace.display, workspace.descent.problem
     if text in ("next", "previous"):
-        look.parameter = (work.parameter + (1 if text == "next" else -1)) % problem.size
+        display.parameter = (workspace.parameter + (1 if text == "next" else -1)) % problem.size
     elif text == "other":
-        look.against = (work.against + 1 + ((work.against + 1) % problem.size == work.parameter)) % problem.size
+        display.against = (
+            workspace.against + 1 + ((workspace.against + 1) % problem.size == workspace.parameter)
+        ) % problem.size
     elif len(words := text.split()) == 2 and text.casefold() not in map(str.casefold, problem.features):
-        look.parameter, look.against = map(work.index, words)
+        display.parameter, display.against = map(workspace.index, words)
     else:
-        look.parameter = work.index(unquoted(text))
-    return Reply("choice", {"parameter": problem.symbols[work.parameter]})
+        display.parameter = workspace.index(unquoted(text))
+    return Reply("choice", {"parameter": problem.symbols[workspace.parameter]})
 
 
-@command("Look", "view [NAME]", lambda work: [*work.views, "cost"])
-def view(work: Work, name: str) -> Reply:
+@command("Look", "view [NAME]", lambda workspace: [*workspace.views, "cost"])
+def view(workspace: Workspace, name: str) -> Reply:
     """Show the next view, or the named one: bowl, contours, fit, parameters, history or cost."""
-    views = [*work.views, "cost"]
-    following = views[(views.index(work.view) + 1) % len(views)]
-    work.look.view = following if name in ("", "next") else choice(views)("view", name)
-    work.look.phase = 0
-    return Reply("view", {"view": work.view})
+    views = [*workspace.views, "cost"]
+    following = views[(views.index(workspace.view) + 1) % len(views)]
+    workspace.display.view = following if name in ("", "next") else choice(views)("view", name)
+    workspace.display.phase = 0
+    return Reply("view", {"view": workspace.view})
 
 
 @command("Look", "axes [auto|linear|log|log-log]", AXES)
-def axes(work: Work, name: str) -> Reply:
+def axes(workspace: Workspace, name: str) -> Reply:
     """Set the axes of the cost by step, or go to the next kind."""
-    work.look.axes = choice(AXES)("kind of axes", name) if name else AXES[(AXES.index(work.look.axes) + 1) % len(AXES)]
-    return Reply("message", {"axes": work.look.axes}, f"Axes of the cost by step: {work.look.axes}.")
+    workspace.display.axes = (
+        choice(AXES)("kind of axes", name) if name else AXES[(AXES.index(workspace.display.axes) + 1) % len(AXES)]
+    )
+    return Reply("message", {"axes": workspace.display.axes}, f"Axes of the cost by step: {workspace.display.axes}.")
 
 
 @command("Screen", "scroll ROWS")
-def scroll(work: Work, rows: str) -> Reply:
+def scroll(workspace: Workspace, rows: str) -> Reply:
     """Move the history view's cursor. 'goto chosen' goes to the step under it."""
-    run = work.descent.run
+    run = workspace.descent.run
     steps = np.union1d(np.concatenate([trace.steps for _, trace in run.marks(run.end)]), [run.position, run.end])
-    place = steps.searchsorted(run.position if work.look.cursor is None else work.look.cursor)
-    work.look.cursor = int(
+    place = steps.searchsorted(run.position if workspace.display.cursor is None else workspace.display.cursor)
+    workspace.display.cursor = int(
         steps[np.clip(place + whole("the number of rows", rows, least=-MAX_STEP), 0, len(steps) - 1)]
     )
-    return Reply("choice", {"cursor": work.look.cursor})
+    return Reply("choice", {"cursor": workspace.display.cursor})
 
 
 @command("Screen", "theme [dark|light]", ["dark", "light"])
-def theme(work: Work, name: str) -> Reply:
+def theme(workspace: Workspace, name: str) -> Reply:
     """Switch between the dark and the light theme."""
-    other = "light" if work.look.theme == "dark" else "dark"
-    work.look.theme = choice(("dark", "light"))("theme", name or other)
-    return Reply("choice", {"theme": work.look.theme})
+    other = "light" if workspace.display.theme == "dark" else "dark"
+    workspace.display.theme = choice(("dark", "light"))("theme", name or other)
+    return Reply("choice", {"theme": workspace.display.theme})

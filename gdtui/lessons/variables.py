@@ -7,7 +7,7 @@ import numpy as np
 
 from gdtui.analysis.forecast import best_alpha, forecast
 from gdtui.analysis.reference import best, gap
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import Descent
 from gdtui.engine.readings import names
 from gdtui.engine.regression import Regression
@@ -22,7 +22,7 @@ def _best(descent: Descent, j: int) -> float | None:
     return None if theta is None else float(theta[j])
 
 
-FACTS: dict[str, Callable[[Descent], float | None]] = {
+VARIABLES: dict[str, Callable[[Descent], float | None]] = {
     "best_w": lambda d: _best(d, 0),
     "best_b": lambda d: _best(d, -1) if d.problem.bias else None,
     "best_cost": lambda d: best(d.problem).cost,
@@ -45,21 +45,25 @@ FACTS: dict[str, Callable[[Descent], float | None]] = {
 BLANK = re.compile(r"\{\{|\}\}|\{([^{}]*?)(?::([1-9]))?\}")
 
 
-class Facts:
+class LessonVariables:
     """The debugger's expressions, with the names above and those that a page has kept with `let`."""
 
-    def __init__(self, work: Work) -> None:
-        self.work = work
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
         self.kept: dict[str, float] = {}
 
     def value(self, text: str) -> float:
-        expression = parse(text, [*self.kept, *names(self.work.descent.problem), *FACTS])
+        expression = parse(text, [*self.kept, *names(self.workspace.descent.problem), *VARIABLES])
         return float(expression({name: np.float64(self._named(name)) for name in expression.names}))
 
     def _named(self, name: str) -> float:
         if name in self.kept:
             return self.kept[name]
-        value = FACTS[name](self.work.descent) if name in FACTS else self.work.value(self.work.expression(name))
+        value = (
+            VARIABLES[name](self.workspace.descent)
+            if name in VARIABLES
+            else self.workspace.value(self.workspace.expression(name))
+        )
         return np.nan if value is None else value
 
     def holds(self, condition: str | bool) -> bool:

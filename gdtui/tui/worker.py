@@ -8,9 +8,9 @@ from threading import Condition, Thread
 from typing import NamedTuple
 
 from gdtui.analysis.reference import at_hand, best
-from gdtui.debugger.command import Reply
+from gdtui.debugger.commands.move import play_on
+from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.debugger import Debugger
-from gdtui.debugger.moves import play_on
 from gdtui.engine.interrupt import Interrupted
 from gdtui.engine.problem import Problem
 from gdtui.engine.state import State
@@ -45,7 +45,7 @@ class Frame:
     changes: list[tuple[int, int, int]] | None  # since the frame before; None if everything has
 
 
-class Pump(Thread):
+class Worker(Thread):
     def __init__(
         self,
         debugger: Debugger,
@@ -56,7 +56,7 @@ class Pump(Thread):
     ) -> None:
         """`answer` says whether it shows a reply itself. All three are called on this thread."""
         super().__init__(name="gdtui-pump", daemon=True)
-        self.debugger, self.dashboard, self.work = debugger, dashboard, debugger.work
+        self.debugger, self.dashboard, self.workspace = debugger, dashboard, debugger.workspace
         self._show, self._answer, self._fail = show, answer, fail
         self._wake = Condition()
         self._jobs: deque[Job] = deque()
@@ -66,7 +66,7 @@ class Pump(Thread):
         self._posted = self._link_free = self._next_tick = 0.0
         self._speed = Speedometer()
         self._fitting: set[Problem] = set()
-        self.work.on_screen, self.work.progress = True, self._loading
+        self.workspace.on_screen, self.workspace.progress = True, self._loading
         debugger.descent.due = self._due
         debugger.descent.subscribe(self._moved)
 
@@ -103,7 +103,7 @@ class Pump(Thread):
 
     def _pause(self) -> None:
         self.debugger.descent.interrupt.clear()
-        self.work.look.playing, self.work.look.phase = False, 0
+        self.workspace.display.playing, self.workspace.display.phase = False, 0
         if not self.dashboard.notice.startswith("Interrupted"):
             self.dashboard.notice = ""
 
@@ -130,7 +130,7 @@ class Pump(Thread):
         with self._wake:
             self.busy = False
             while self._jobs or not self._closing:
-                now, playing = time.monotonic(), self.work.look.playing
+                now, playing = time.monotonic(), self.workspace.display.playing
                 throttled = self._held or (playing and now - self._posted > HELD)
                 times: list[tuple[float, Job]] = [(self._next_tick, self._tick)] * playing
                 times += [(self._link_free - BURST / LINK if throttled else 0, self._draw)] * self._stale
@@ -148,7 +148,7 @@ class Pump(Thread):
         self.dashboard.activity, self._speed.due = "", False
 
     def _command(self, line: Line) -> str:
-        return line.in_history if self.work.view == "history" else line.usual
+        return line.in_history if self.workspace.view == "history" else line.usual
 
     def _attempt(self, job: Job) -> None:
         if isinstance(job, Line):
@@ -165,10 +165,10 @@ class Pump(Thread):
             self.dashboard.notice, self.dashboard.alarm = "Interrupted.", False
 
     def _tick(self) -> Reply:
-        pace = self.work.look.pace
+        pace = self.workspace.display.pace
         steps = max(round(pace * TICK), 1)
         self._next_tick = time.monotonic() + steps / pace
-        return play_on(self.work, steps)
+        return play_on(self.workspace, steps)
 
     def _due(self) -> bool:
         """Between two chunks of a long move: serve the keys that were pressed, and say whether to draw."""
@@ -209,9 +209,9 @@ class Pump(Thread):
             self._show(self._frame)
 
     def _draw(self) -> None:
-        problem, canvas = self.debugger.descent.problem, self.dashboard.draw(self.work, *self._size)
+        problem, canvas = self.debugger.descent.problem, self.dashboard.draw(self.workspace, *self._size)
         with self._wake:
-            self._publish(canvas, self.work.look.theme)
+            self._publish(canvas, self.workspace.display.theme)
         if at_hand(problem) is None and problem not in self._fitting:
             self._fitting.add(problem)
             Thread(target=self._fit, args=(problem,), name="gdtui-fit", daemon=True).start()

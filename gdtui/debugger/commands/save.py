@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from gdtui.debugger import files
-from gdtui.debugger.command import Reply, command, unquoted
-from gdtui.debugger.looks import history
+from gdtui.debugger.commands.inspect import history
+from gdtui.debugger.commands.registry import Reply, command, unquoted
 from gdtui.debugger.saved import SUFFIX, is_saved
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.errors import InputError, printable, quote, unknown
 
 
@@ -20,49 +20,49 @@ def _destination(text: str) -> tuple[Path, bool]:
 
 
 @command("Keep", "save FILE [--force]")
-def save(work: Work, text: str) -> Reply:
+def save(workspace: Workspace, text: str) -> Reply:
     """Save the runs, breakpoints and watches as FILE.gdtui, which 'gdtui FILE.gdtui' opens."""
     from gdtui.debugger.saved import writing
 
     path, force = _destination(text)
     path = path if is_saved(path.name) else path.with_name(path.name + SUFFIX)
-    files.write(work, {path: writing.encode(writing.snapshot(work))}, force)
+    files.write(workspace, {path: writing.encode(writing.snapshot(workspace))}, force)
     return Reply("message", {"file": str(path)}, f"Saved {quote(path)}.")
 
 
 @command("Keep", "export FILE [--force]")
-def export(work: Work, text: str) -> Reply:
+def export(workspace: Workspace, text: str) -> Reply:
     """Write the history (.csv, .json), the screen (.svg), or a NumPy script of the run (.py)."""
     path, force = _destination(text)
     kind, contents, thinned = path.suffix.lower(), {}, False
     if kind in (".csv", ".json"):
-        past = history(work, "all").plain
-        thinned, features = past["thinned"], work.descent.problem.features
+        past = history(workspace, "all").plain
+        thinned, features = past["thinned"], workspace.descent.problem.features
         document = {"features": features, "thinned": thinned, "history": past["history"]}
         contents[path] = (
-            _csv(work, past["history"], thinned) if kind == ".csv" else Reply("", document).json() + "\n"
+            _csv(workspace, past["history"], thinned) if kind == ".csv" else Reply("", document).json() + "\n"
         ).encode()
-    elif kind == ".svg" and work.picture:
-        contents[path] = work.picture().encode()
+    elif kind == ".svg" and workspace.picture:
+        contents[path] = workspace.picture().encode()
     elif kind == ".py":
-        from gdtui.debugger.script import script
+        from gdtui.debugger.numpy_script import script
 
-        source, table = script(work.descent.run)
+        source, table = script(workspace.descent.run)
         contents = {path: source.encode()} | ({path.with_suffix(".npy"): table} if table else {})
     else:
-        raise unknown("kind of file", kind or path.name, [".csv", ".json", ".py", *[".svg"] * bool(work.picture)])
-    files.write(work, contents, force)
+        raise unknown("kind of file", kind or path.name, [".csv", ".json", ".py", *[".svg"] * bool(workspace.picture)])
+    files.write(workspace, contents, force)
     message = f"Wrote {' and '.join(map(quote, contents))}."
     message += " The history is thinned: it holds only some of the steps." * thinned
     return Reply("message", {"file": str(path), "thinned": thinned}, message)
 
 
-def _csv(work: Work, rows: list[dict[str, object]], thinned: bool) -> str:
+def _csv(workspace: Workspace, rows: list[dict[str, object]], thinned: bool) -> str:
     import csv
     import io
 
     # A name follows its symbol, so that no cell starts with users' text, which a spreadsheet might run.
-    problem = work.descent.problem
+    problem = workspace.descent.problem
     names = {symbol: name for symbol, name in zip(problem.symbols, problem.features, strict=False) if name != symbol}
     header = [f"{column} {printable(names[column])}" if column in names else column for column in rows[0]]
     writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.errors import InputError, quote
 
 
@@ -39,7 +39,7 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-Action = Callable[[Work, str], Reply]
+Action = Callable[[Workspace, str], Reply]
 
 
 @dataclass(frozen=True)
@@ -48,31 +48,33 @@ class Command:
     usage: str  # its name, then its arguments, with the optional ones in brackets
     about: str
     action: Action
-    words: Callable[[Work], Sequence[str]] | None = None  # what can follow it, for completion
+    words: Callable[[Workspace], Sequence[str]] | None = None  # what can follow it, for completion
 
     @property
     def name(self) -> str:
         return self.usage.split()[0]
 
-    def __call__(self, work: Work, argument: str) -> Reply:
+    def __call__(self, workspace: Workspace, argument: str) -> Reply:
         wanted = self.usage.partition(" ")[2]
         if argument and not wanted:
             raise InputError(f"{self.name} takes nothing after it, but got {quote(argument)}")
         if wanted and not argument and not wanted.startswith("["):
             raise InputError(f"{self.name} needs more: {self.usage}")
-        return self.action(work, argument)
+        return self.action(workspace, argument)
 
 
 COMMANDS: dict[str, Command] = {}
 
 
 def command(
-    group: str, usage: str, words: Sequence[str] | Callable[[Work], Sequence[str]] = ()
+    group: str, usage: str, words: Sequence[str] | Callable[[Workspace], Sequence[str]] = ()
 ) -> Callable[[Action], Action]:
     """Add a function to the command language. Its docstring is its help."""
 
     def register(action: Action) -> Action:
-        entry = Command(group, usage, action.__doc__ or "", action, words if callable(words) else lambda work: words)
+        entry = Command(
+            group, usage, action.__doc__ or "", action, words if callable(words) else lambda workspace: words
+        )
         COMMANDS[entry.name] = entry
         return action
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from gdtui.analysis.forecast import sound_alpha
 from gdtui.analysis.reference import gap
-from gdtui.debugger.command import Reply, command
+from gdtui.debugger.commands.registry import Reply, command
 from gdtui.debugger.reports import state_data, state_reply
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.engine.defaults import round_down
 from gdtui.engine.descent import Descent
 from gdtui.engine.optimizers import OPTIMIZERS
@@ -39,12 +39,12 @@ def _differences(new: Settings, old: Settings) -> list[str]:
     return [_setting(name, value) for name, value in vars(new).items() if value != getattr(old, name)]
 
 
-def story(work: Work, run: Run) -> str:
+def story(workspace: Workspace, run: Run) -> str:
     """What sets a run apart from the others: its data, settings and start, then its edits."""
-    runs, first = work.descent.runs, run.segments[0]
+    runs, first = workspace.descent.runs, run.segments[0]
     kin = [other.segments[0] for other in runs if other.subject is run.subject]
     varied = [name for name in vars(first.settings) if len({getattr(s.settings, name) for s in kin}) > 1]
-    parts = [work.origins[run.subject].name] * (len(kin) < len(runs))
+    parts = [workspace.origins[run.subject].name] * (len(kin) < len(runs))
     parts += [_setting(name, getattr(first.settings, name)) for name in varied]
     if len({s.problem.to_original(s.origin.theta[0])[: s.problem.weights].round(9).tobytes() for s in kin}) > 1:
         parts.append("from w " + ", ".join(figure(w) for w in first.origin.theta[0][: min(first.problem.weights, 3)]))
@@ -55,21 +55,21 @@ def story(work: Work, run: Run) -> str:
 
 
 @command("Runs", "runs")
-def runs(work: Work, _: str) -> Reply:
+def runs(workspace: Workspace, _: str) -> Reply:
     """List the runs, with what differs between them."""
     rows: list[dict[str, object]] = []
-    for number, run in enumerate(work.descent.runs, 1):
+    for number, run in enumerate(workspace.descent.runs, 1):
         state = Descent.of([run]).state
-        rows.append({"run": number, "current": run is work.descent.run, "step": state.step, "end": run.end})
-        rows[-1] |= {"status": state.status, "alpha": state.alpha, "cost": state.cost, "differs": story(work, run)}
+        rows.append({"run": number, "current": run is workspace.descent.run, "step": state.step, "end": run.end})
+        rows[-1] |= {"status": state.status, "alpha": state.alpha, "cost": state.cost, "differs": story(workspace, run)}
     return Reply("runs", {"runs": rows}, offers=tuple((f"run {row['run']}", f"switch {row['run']}") for row in rows))
 
 
 @command("Runs", "switch N")
-def switch(work: Work, number: str) -> Reply:
+def switch(workspace: Workspace, number: str) -> Reply:
     """Go to run N, at the step where it was left."""
-    work.descent.switch(whole("the run", number, least=1, most=len(work.descent.runs)))
-    return state_reply(work, f"Run {number}: {story(work, work.descent.run)}")
+    workspace.descent.switch(whole("the run", number, least=1, most=len(workspace.descent.runs)))
+    return state_reply(workspace, f"Run {number}: {story(workspace, workspace.descent.run)}")
 
 
 def _usual(descent: Descent, name: str) -> list[Any]:
@@ -98,14 +98,14 @@ def _verdict(trial: Descent) -> str:
 
 
 @command("Runs", "sweep [SETTING] [A B C...] [steps N]", [*SWEEPS, "steps", *OPTIMIZERS])
-def sweep(work: Work, text: str) -> Reply:
+def sweep(workspace: Workspace, text: str) -> Reply:
     """Run several values of alpha, optimizer, batch-size or start-w from the start, 400 steps each."""
     words, steps = text.split(), 400
     if "steps" in words:
         place = words.index("steps")
         words, steps = words[:place], whole("the number of steps", " ".join(words[place + 1 :]))
     option = choice(SWEEPS)("setting", words.pop(0).replace("_", "-")) if words and words[0][0].isalpha() else "alpha"
-    name, descent = option.replace("-", "_"), work.descent
+    name, descent = option.replace("-", "_"), workspace.descent
     words = words if name == "start_w" else re.findall(r"[^, ]+", " ".join(words))
     if len(words) > MOST_VALUES:
         raise InputError(f"a sweep takes at most {MOST_VALUES} values, not {len(words):,}")
@@ -120,7 +120,7 @@ def sweep(work: Work, text: str) -> Reply:
         trial.step(steps)
         state = trial.insist()
         label = ", ".join(map(figure, value)) if name == "start_w" else _setting(name, value).partition(" ")[2]
-        rows.append(state_data(trial, work.best, work.origin.rows_dropped) | {"run": number, "value": label})
+        rows.append(state_data(trial, workspace.best, workspace.origin.rows_dropped) | {"run": number, "value": label})
         rows[-1]["gap"] = gap(trial.problem, trial.theta, state.cost)
         rows[-1]["verdict"] = _verdict(trial)
     descent.runs += [trial.run for trial in trials]
@@ -128,7 +128,7 @@ def sweep(work: Work, text: str) -> Reply:
     return Reply("sweep", {"setting": option, "steps": steps, "runs": rows}, offers=offers)
 
 
-def branch(work: Work) -> None:
+def branch(workspace: Workspace) -> None:
     """Go on in a copy of the current run, so that the run itself stays as it is."""
-    run = work.descent.run
-    work.descent.enter(replace(run, segments=[s for s, _, _ in run.spans(0, run.position)], end=run.position))
+    run = workspace.descent.run
+    workspace.descent.enter(replace(run, segments=[s for s, _, _ in run.spans(0, run.position)], end=run.position))

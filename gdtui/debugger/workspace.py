@@ -21,7 +21,7 @@ PACES = (1, 2, 5, 10, 20, 50, 100, 1000, 10_000, 100_000)  # steps a second
 
 
 @dataclass
-class Look:
+class Display:
     parameter: int = 0
     against: int | None = None  # the contours' second parameter; by default, the next one
     view: str = "bowl"
@@ -35,12 +35,12 @@ class Look:
 
 
 @dataclass(eq=False)
-class Work:
+class Workspace:
     descent: Descent
     origins: dict[Subject, Origin]
     breakpoints: dict[int, Expression] = field(default_factory=dict)
     watches: list[Expression] = field(default_factory=list)
-    look: Look = field(default_factory=Look)
+    display: Display = field(default_factory=Display)
     files: dict[Path, int] = field(default_factory=dict)  # that may be replaced, each with its checksum
     finished: bool = False
     set_aside: list[dict[str, Any]] = field(default_factory=list)
@@ -64,11 +64,11 @@ class Work:
 
     @property
     def parameter(self) -> int:
-        return min(self.look.parameter, self.descent.problem.size - 1)
+        return min(self.display.parameter, self.descent.problem.size - 1)
 
     @property
     def against(self) -> int:
-        size, other = self.descent.problem.size, self.look.against
+        size, other = self.descent.problem.size, self.display.against
         return (self.parameter + 1) % size if other is None or other >= size or other == self.parameter else other
 
     @property
@@ -84,19 +84,19 @@ class Work:
 
     @property
     def view(self) -> str:
-        return self.look.view if self.look.view in (*self.views, "cost") else "bowl"
+        return self.display.view if self.display.view in (*self.views, "cost") else "bowl"
 
     def add(self, run: Run, origin: Origin) -> None:
         self.origins[run.subject] = origin
         self.descent.enter(run)
-        self.look.parameter, self.look.against = 0, None
+        self.display.parameter, self.display.against = 0, None
 
     def loading(self, share: float) -> None:
         self.descent.pulse()
         if self.progress:
             self.progress(share)
 
-    def merge(self, other: "Work") -> None:
+    def merge(self, other: "Workspace") -> None:
         """Add another work's runs, breakpoints and watches, and go to its current run."""
         self.origins |= other.origins
         self.set_aside += other.set_aside

@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from gdtui.analysis.forecast import best_alpha, sound_alpha
-from gdtui.debugger.command import Reply, command, unquoted
+from gdtui.debugger.commands.open import OPTIONS, opened, reread
+from gdtui.debugger.commands.registry import Reply, command, unquoted
 from gdtui.debugger.opening import TABLE_OPTIONS
 from gdtui.debugger.reports import state_reply
-from gdtui.debugger.sources import OPTIONS, opened, reread
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.engine.costs import COSTS
 from gdtui.engine.defaults import default_alpha, next_rung
 from gdtui.engine.optimizers import OPTIMIZERS
@@ -18,70 +18,72 @@ from gdtui.errors import InputError, unknown
 from gdtui.figures import figure
 
 
-def _change(work: Work, message: str = "", **changes: Any) -> Reply:
-    descent = work.descent
+def _change(workspace: Workspace, message: str = "", **changes: Any) -> Reply:
+    descent = workspace.descent
     old, runs = descent.run_number, len(descent.runs)
     descent.set(**changes)
     if "scale" in changes and (descent.settings.l1 or descent.settings.l2):
         message = "The penalty acts on the weights as they are descended, so scaling moves the optimum too."
     branched = f"This is now run {runs + 1}; run {old} is kept." * (len(descent.runs) > runs)
-    return state_reply(work, f"{message} {branched}".strip())
+    return state_reply(workspace, f"{message} {branched}".strip())
 
 
 @command("Change", "alpha X|best|up|down", ["best", "up", "down"])
-def alpha(work: Work, value: str) -> Reply:
+def alpha(workspace: Workspace, value: str) -> Reply:
     """Set the learning rate: to a number, the fastest stable one, or the next along 1, 2, 5."""
-    descent = work.descent
+    descent = workspace.descent
     if value == "best":
         note = "No best alpha is known for this setup, so this is a safe one." * (best_alpha(descent) is None)
-        return _change(work, note, alpha=sound_alpha(descent))
+        return _change(workspace, note, alpha=sound_alpha(descent))
     if value in ("up", "down"):
-        return _change(work, alpha=next_rung(descent.settings.alpha, value == "up"))
+        return _change(workspace, alpha=next_rung(descent.settings.alpha, value == "up"))
     if value.isalpha() and value.lower() not in ("nan", "inf"):
         hint = str(unknown("alpha", value, ["best", "up", "down"])).replace("choose from", "give a number above 0, or")
         raise InputError(hint)
-    return _change(work, alpha=value)
+    return _change(workspace, alpha=value)
 
 
 @command("Change", "scale [on|off]", ["on", "off"])
-def scale(work: Work, value: str) -> Reply:
+def scale(workspace: Workspace, value: str) -> Reply:
     """Turn standard scaling on or off. The fitted line stays, and the bowl changes around it."""
-    return _change(work, scale=value or not work.descent.settings.scale)
+    return _change(workspace, scale=value or not workspace.descent.settings.scale)
 
 
-@command("Change", "set NAME VALUE", lambda work: [*work.descent.problem.symbols, *OPTIONS, *OPTIMIZERS, *COSTS])
-def set_(work: Work, text: str) -> Reply:
+@command(
+    "Change", "set NAME VALUE", lambda workspace: [*workspace.descent.problem.symbols, *OPTIONS, *OPTIMIZERS, *COSTS]
+)
+def set_(workspace: Workspace, text: str) -> Reply:
     """Set a parameter, such as w, w[2] or b, or a SETUP option, such as optimizer."""
     name, value = [*re.split(r"\s*=\s*|\s+", text, maxsplit=1), ""][:2]
     typed, name, value = name, name.lower().removeprefix("--"), unquoted(value)
-    option, problem = name.replace("-", "_"), work.descent.problem
+    option, problem = name.replace("-", "_"), workspace.descent.problem
     if not value:
         raise InputError("set needs a name and a value, as in 'set w 5' or 'set optimizer adam'")
     if typed != name and typed in problem.features:  # such as a column named W
         option = ""
     if option in ("w", "start_w"):
-        return _change(work, work.namesake(name), **{option: re.sub(r"\s*,\s*|\s+", ",", value)})
+        return _change(workspace, workspace.namesake(name), **{option: re.sub(r"\s*,\s*|\s+", ",", value)})
     if option == "alpha":
-        return alpha(work, value)
+        return alpha(workspace, value)
     if option in SETTINGS or option in START:
-        return _change(work, **{option: value})
+        return _change(workspace, **{option: value})
     if option == "formula":
-        return opened(work, None, {"formula": value})
+        return opened(workspace, None, {"formula": value})
     if option in TABLE_OPTIONS:
-        return reread(work, option, value)
+        return reread(workspace, option, value)
     name, value = re.split(r"\s*=\s*|\s+(?=\S+$)", text, maxsplit=1)  # a column's name can have spaces in it
     try:
-        j = work.index(unquoted(name))
+        j = workspace.index(unquoted(name))
     except InputError:
         raise unknown("parameter or option", name, [*problem.symbols, *problem.features, *OPTIONS]) from None
-    theta = work.descent.theta
+    theta = workspace.descent.theta
     theta[j] = number(problem.symbols[j], value)
-    note = "" if j < problem.weights else work.namesake(name)
-    return _change(work, note, w=theta[: problem.weights], b=problem.split(theta)[1])
+    note = "" if j < problem.weights else workspace.namesake(name)
+    return _change(workspace, note, w=theta[: problem.weights], b=problem.split(theta)[1])
 
 
-def _set_together(work: Work, words: list[str]) -> Reply:
-    descent, old = work.descent, work.descent.settings
+def _set_together(workspace: Workspace, words: list[str]) -> Reply:
+    descent, old = workspace.descent, workspace.descent.settings
     if len(words) % 2:
         raise InputError("setup takes names and values in pairs, as in 'setup optimizer adam alpha default'")
     changes: dict[str, object] = {
@@ -92,15 +94,15 @@ def _set_together(work: Work, words: list[str]) -> Reply:
         problem = descent.run.subject.problem(new)
         changes["alpha"] = default_alpha(problem, new, problem.adopt(descent.theta, descent.problem))
     rate = old.changed(changes).alpha
-    return _change(work, f"Alpha is now {figure(rate)}." * (rate != old.alpha), **changes)
+    return _change(workspace, f"Alpha is now {figure(rate)}." * (rate != old.alpha), **changes)
 
 
 @command("Change", "setup [NAME VALUE]...")
-def setup(work: Work, text: str) -> Reply:
+def setup(workspace: Workspace, text: str) -> Reply:
     """Show the optimizer, cost, batch size and penalties, as a menu on the screen; or change several at once."""
     if text:
-        return _set_together(work, text.split())
-    problem, settings = work.descent.problem, work.descent.settings
+        return _set_together(workspace, text.split())
+    problem, settings = workspace.descent.problem, workspace.descent.settings
     rates = [0, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999]
     choices: dict[str, list[Any]] = {"optimizer": list(OPTIMIZERS)}
     if isinstance(problem, Regression):

@@ -6,11 +6,11 @@ import shlex
 from dataclasses import asdict
 from typing import Any
 
-from gdtui.debugger.command import Reply, command, unquoted
+from gdtui.debugger.commands.registry import Reply, command, unquoted
 from gdtui.debugger.opening import TABLE_OPTIONS, open_run, without_column
 from gdtui.debugger.reports import state_reply
 from gdtui.debugger.saved import is_saved
-from gdtui.debugger.work import Work
+from gdtui.debugger.workspace import Workspace
 from gdtui.engine.settings import SETTINGS, START
 from gdtui.errors import InputError, unknown
 from gdtui.tables.examples import EXAMPLES
@@ -20,19 +20,19 @@ OPTIONS = [name.replace("_", "-") for name in (*SETTINGS, *START, *TABLE_OPTIONS
 FLAGS = {"-y": "target", "-x": "features"} | {f"--{option}": option.replace("-", "_") for option in OPTIONS}
 
 
-def opened(work: Work, name: str | None, options: dict[str, Any]) -> Reply:
-    work.add(*open_run(name, options, work.loading))
-    return state_reply(work, " ".join(work.origin.notes))
+def opened(workspace: Workspace, name: str | None, options: dict[str, Any]) -> Reply:
+    workspace.add(*open_run(name, options, workspace.loading))
+    return state_reply(workspace, " ".join(workspace.origin.notes))
 
 
-def reread(work: Work, option: str, value: str) -> Reply:
+def reread(workspace: Workspace, option: str, value: str) -> Reply:
     """The same table and settings, with one choice about the table changed."""
-    source = work.origin.source
+    source = workspace.origin.source
     if source is None or source.name == "-":
         raise InputError(f"{option} can be set only for a table that can be read again")
     choices = asdict(source) | ({"features": None} if option == "target" else {}) | {option: value}
-    kept = vars(work.descent.settings) | {"alpha": None, "code": work.origin.code}
-    return opened(work, choices.pop("name"), choices | kept)
+    kept = vars(workspace.descent.settings) | {"alpha": None, "code": workspace.origin.code}
+    return opened(workspace, choices.pop("name"), choices | kept)
 
 
 def _words(text: str) -> list[str]:
@@ -58,7 +58,7 @@ def _options(words: list[str]) -> dict[str, Any]:
 
 
 @command("Change", "open SOURCE [-y TARGET] [-x A,B]", list(EXAMPLES))
-def open_(work: Work, text: str) -> Reply:
+def open_(workspace: Workspace, text: str) -> Reply:
     """Open a built-in example, a table or a saved file, beside the runs that there are."""
     name, *words = _words(text)
     if name == "-":
@@ -66,16 +66,18 @@ def open_(work: Work, text: str) -> Reply:
     if is_saved(name):
         from gdtui.debugger.saved.reading import load
 
-        work.merge(saved := load(name, None, work.loading))
-        return state_reply(work, " ".join(["Opened the saved runs, beside those that were here.", *saved.warnings]))
-    return opened(work, name, _options(words))
+        workspace.merge(saved := load(name, None, workspace.loading))
+        return state_reply(
+            workspace, " ".join(["Opened the saved runs, beside those that were here.", *saved.warnings])
+        )
+    return opened(workspace, name, _options(words))
 
 
-@command("Change", "drop COLUMN", lambda work: work.descent.problem.features)
-def drop(work: Work, name: str) -> Reply:
+@command("Change", "drop COLUMN", lambda workspace: workspace.descent.problem.features)
+def drop(workspace: Workspace, name: str) -> Reply:
     """Start a new run without one of the features."""
-    column = work.index(name if name in work.descent.problem.features else unquoted(name), columns_first=True)
-    if column == work.descent.problem.weights:
+    column = workspace.index(name if name in workspace.descent.problem.features else unquoted(name), columns_first=True)
+    if column == workspace.descent.problem.weights:
         raise InputError("b is not a column; 'set bias off' removes it")
-    work.add(*without_column(work.descent.run, work.origin, column))
-    return state_reply(work, work.origin.notes[0])
+    workspace.add(*without_column(workspace.descent.run, workspace.origin, column))
+    return state_reply(workspace, workspace.origin.notes[0])

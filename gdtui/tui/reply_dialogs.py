@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import zip_longest
 
-from gdtui.debugger.command import Reply
+from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.debugger import Debugger
 from gdtui.tui.dialogs import Dialog, SetupMenu, Sheet
 from gdtui.tui.keymap import HISTORY_KEYS, KEYS, LESSON_KEYS, Key
@@ -24,7 +24,7 @@ def dialog_for(reply: Reply, debugger: Debugger, width: int, lesson: bool) -> Ca
     """The text is made now, on the pump's thread. The dialog is made later, on the screen's."""
     if reply.kind == "setup":
         return lambda: SetupMenu(reply.data["settings"])
-    lines, offers, chosen = replies.lines(reply, debugger.work, width), reply.offers, 0
+    lines, offers, chosen = replies.lines(reply, debugger.workspace, width), reply.offers, 0
     if reply.kind == "help" and len(reply.data["commands"]) > 1:
         lessons = (
             ["", "In a lesson", *_keys(LESSON_KEYS, width)]

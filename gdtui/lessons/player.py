@@ -7,15 +7,15 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from gdtui.debugger.command import Command, Reply
+from gdtui.debugger.commands.registry import Command, Reply
 from gdtui.debugger.debugger import Debugger
 from gdtui.debugger.opening import open_run
-from gdtui.debugger.work import Look, Work
+from gdtui.debugger.workspace import Display, Workspace
 from gdtui.engine.interrupt import Interrupted
 from gdtui.engine.settings import whole
 from gdtui.errors import InputError, quote
-from gdtui.lessons.facts import BLANK, Facts
 from gdtui.lessons.lesson import BUILT_IN, Lesson, Page, read_lesson
+from gdtui.lessons.variables import BLANK, LessonVariables
 
 
 class Paragraph(NamedTuple):
@@ -26,19 +26,19 @@ class Paragraph(NamedTuple):
 SETTING = Paragraph("text", "Setting the scene. If you stop that, l sets it again.")
 
 
-class Walk:
+class Player:
     def __init__(self, lesson: Lesson) -> None:
         self.lesson, self.number = lesson, 1
         with self._at("source"):
             self.debugger = Debugger(self.page.source)
-        self.facts = Facts(self.debugger.work)
+        self.variables = LessonVariables(self.debugger.workspace)
         self.solved: set[int] = set()
         self.table: Reply | None = None
         self.view, self._scene = "", self.debugger.descent.state  # as the page set them
         self._told: list[Paragraph] = []
         self._verdict: list[Paragraph] = []
         self._choices: list[tuple[bool, str]] = []
-        actions: dict[str, Callable[[Work, str], Reply]] = {
+        actions: dict[str, Callable[[Workspace, str], Reply]] = {
             "next": self._next,
             "previous": self._previous,
             "page [N]": self._page,
@@ -72,7 +72,7 @@ class Walk:
     def _fill(self, text: str) -> str:
         def blank(found: re.Match[str]) -> str:
             with self._at(found[0]):
-                return self.facts.blank(found)
+                return self.variables.blank(found)
 
         return BLANK.sub(blank, text)
 
@@ -81,7 +81,7 @@ class Walk:
         name, _, argument = line.strip().partition(" ")
         with self._at(line):
             if name == "let":
-                self.facts.let(argument)
+                self.variables.let(argument)
                 return None
             found = self.debugger.find(line.split(maxsplit=1)[0] if name else "")
             if found.group in ("Keep", "Lesson") or found.name in ("quit", "play"):
@@ -95,16 +95,18 @@ class Walk:
 
     def turn_to(self, number: int) -> None:
         """Set a page's scene from nothing, so that it is the same however the page is reached."""
-        self.number, work = number, self.debugger.work
+        self.number, workspace = number, self.debugger.workspace
         page = self.page
         self.table, self._verdict, self._choices = None, [], []
         self._told = [SETTING]
-        self.facts.kept.clear()
+        self.variables.kept.clear()
         with self._at("source"):
             run, origin = open_run(page.source, {})
-        work.descent.runs, work.origins, work.breakpoints, work.watches = [], {}, {}, []
-        work.look = Look(theme=work.look.theme, pace=work.look.pace, hidden=bool(page.question) and self.waiting)
-        work.add(run, origin)
+        workspace.descent.runs, workspace.origins, workspace.breakpoints, workspace.watches = [], {}, {}, []
+        workspace.display = Display(
+            theme=workspace.display.theme, pace=workspace.display.pace, hidden=bool(page.question) and self.waiting
+        )
+        workspace.add(run, origin)
         for line in page.commands:
             self._run(line)
         self.table = self._run(page.table) if page.table else None
@@ -115,11 +117,11 @@ class Walk:
         told += [Paragraph("choice", f"{k}. {self._fill(choice.text)}") for k, choice in enumerate(page.choices, 1)]
         for choice in page.choices:
             with self._at(str(choice.right)):
-                right = self.facts.holds(choice.right)
+                right = self.variables.holds(choice.right)
             self._choices.append((right, self._fill(choice.why)))
         if page.question and not any(right for right, _ in self._choices):
             raise self.lesson.mistake(number, "choices", "none of the choices is right")
-        self._told, self._scene, self.view = told, work.descent.state, work.view
+        self._told, self._scene, self.view = told, workspace.descent.state, workspace.view
         if page.question and not self.waiting:
             self._answered(self.right_choice)
 
@@ -129,7 +131,7 @@ class Walk:
 
     def _succeed(self, text: str) -> None:
         self.solved.add(self.number)
-        self.debugger.work.look = replace(self.debugger.work.look, hidden=False)
+        self.debugger.workspace.display = replace(self.debugger.workspace.display, hidden=False)
         self._verdict = [
             Paragraph("right", text),
             *[Paragraph("text", self._fill(self.page.after))] * bool(self.page.after),
@@ -144,7 +146,7 @@ class Walk:
 
     def _task_done(self) -> bool:
         try:
-            return bool(self.page.task) and self.facts.holds(self.page.check)
+            return bool(self.page.task) and self.variables.holds(self.page.check)
         except InputError:  # the learner has wandered off to data that lacks one of the names
             return False
 
@@ -170,12 +172,14 @@ class Walk:
         told = [paragraph.text for paragraph in self.paragraphs()]
         heading = f"{self.lesson.title}, page {self.number} of {len(self.lesson.pages)}: {self.page.title}"
         paragraphs = [heading, *told] if everything else told[len(self._told) :]
-        table = self.table and not self.debugger.work.look.hidden and {"kind": self.table.kind, **self.table.plain}
+        table = (
+            self.table and not self.debugger.workspace.display.hidden and {"kind": self.table.kind, **self.table.plain}
+        )
         return Reply(
             "page", {"page": self.number, "paragraphs": paragraphs, "solved": not self.waiting, "table": table or None}
         )
 
-    def _next(self, work: Work, _: str) -> Reply:
+    def _next(self, workspace: Workspace, _: str) -> Reply:
         """Turn to the next page, once this one's question or task is done."""
         if self.waiting:
             if self.page.question:
@@ -184,29 +188,29 @@ class Walk:
                 self._verdict = [self._not_yet()]
             return self.reply(everything=False)
         if self.number < len(self.lesson.pages):
-            return self._page(work, str(self.number + 1))
+            return self._page(workspace, str(self.number + 1))
         if not self.sequel:
             return Reply("message", {"end": True}, "That is the end of the lesson. Press q to leave.")
         self.lesson, self.solved = read_lesson(self.sequel), set()
-        return self._page(work, "1")
+        return self._page(workspace, "1")
 
-    def _previous(self, work: Work, _: str) -> Reply:
+    def _previous(self, workspace: Workspace, _: str) -> Reply:
         """Turn back a page, to its scene."""
-        return self._page(work, str(max(self.number - 1, 1)))
+        return self._page(workspace, str(max(self.number - 1, 1)))
 
-    def _page(self, work: Work, number: str) -> Reply:
+    def _page(self, workspace: Workspace, number: str) -> Reply:
         """Return to this page's scene, or turn to page N."""
         self.turn_to(whole("the page", number or self.number, least=1, most=len(self.lesson.pages)))
         return self.reply()
 
-    def _answer(self, work: Work, number: str) -> Reply:
+    def _answer(self, workspace: Workspace, number: str) -> Reply:
         """Answer the page's question with choice N."""
         if not self._choices:
             raise InputError("this page asks no question")
         self._answered(whole("the answer", number, least=1, most=len(self._choices)) - 1)
         return self.reply(everything=False)
 
-    def _solve(self, work: Work, _: str) -> Reply:
+    def _solve(self, workspace: Workspace, _: str) -> Reply:
         """Show the model answer."""
         self.turn_to(self.number)
         if self.page.question:
@@ -215,7 +219,7 @@ class Walk:
             for line in self.page.solution:
                 self._run(line)
             with self._at(self.page.check):
-                if not self.facts.holds(self.page.check):
+                if not self.variables.holds(self.page.check):
                     raise InputError("the solution does not pass the check")
             self._succeed(f"One way: {', '.join(self.page.solution)}.")
         return self.reply(everything=False)
@@ -225,6 +229,6 @@ class Walk:
         for number in range(1, len(self.lesson.pages) + 1):
             self.turn_to(number)
             self._fill(self.page.hint)
-            self._solve(self.debugger.work, "")
+            self._solve(self.debugger.workspace, "")
         self.solved.clear()
         self.turn_to(1)

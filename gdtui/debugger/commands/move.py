@@ -1,0 +1,146 @@
+"""Commands that move along a run."""
+
+from gdtui.analysis.reference import best
+from gdtui.debugger.commands.registry import Reply, command
+from gdtui.debugger.phases import PHASES, whiteboard
+from gdtui.debugger.reports import state_reply
+from gdtui.debugger.workspace import PACES, Workspace
+from gdtui.engine.descent import GIVE_UP
+from gdtui.engine.settings import MAX_STEP, whole
+from gdtui.errors import InputError
+from gdtui.figures import counted
+
+INTERPRETED = 1_000_000  # steps of a formula or a user's code, which take as long as a billion compiled ones
+NO_OPTIMUM = 100_000  # steps after which `continue` gives up, when it is known that it cannot converge
+
+
+def _moved(workspace: Workspace, message: str = "") -> Reply:
+    stop, more = workspace.descent.stop, {}
+    if stop.condition:
+        number = next(n for n, condition in workspace.breakpoints.items() if condition is stop.condition)
+        more = {"breakpoint": {"number": number, "condition": stop.condition.text}}
+        message = f"Stopped by breakpoint {number}: {stop.condition.text}"
+    elif stop.reason == "interrupted":
+        message = f"Interrupted at step {stop.step:,}."
+    return state_reply(workspace, message, stopped=stop.reason or None, **more)
+
+
+@command("Move", "step [N]")
+def step(workspace: Workspace, count: str) -> Reply:
+    """Take one step, or exactly N."""
+    workspace.descent.step(whole("the number of steps", count or 1))
+    return _moved(workspace)
+
+
+@command("Move", "back [N]")
+def back(workspace: Workspace, count: str) -> Reply:
+    """Go back one step, or N."""
+    at_start = workspace.descent.state.step == 0
+    workspace.descent.back(whole("the number of steps", count or 1))
+    return _moved(workspace, "This is the start." * at_start)
+
+
+@command("Move", "phase [back]", ["back"])
+def phase(workspace: Workspace, way: str) -> Reply:
+    """Walk through a step: predict, errors, cost, gradient, and the update, which takes it."""
+    descent, shown = workspace.descent, workspace.display.phase
+    if way not in ("", "back", "-1"):
+        raise InputError("phase goes forward one phase, and 'phase back' goes back one")
+    if not way:
+        shown = shown % len(PHASES) + 1
+        if shown == len(PHASES) and descent.state.step == descent.step().step:
+            shown = 0  # the update would overflow
+    elif shown == len(PHASES):
+        descent.back()
+        shown -= 1
+    else:
+        shown = shown - 1 if shown > 1 else len(PHASES) * (descent.state.step > 0)
+    workspace.display.phase = shown
+    return phase_reply(workspace)
+
+
+def phase_reply(workspace: Workspace) -> Reply:
+    descent, shown = workspace.descent, workspace.display.phase
+    if not shown:
+        return state_reply(workspace, phase=None)
+    return state_reply(workspace, phase=PHASES[shown - 1], whiteboard=whiteboard(descent, shown, workspace.parameter))
+
+
+@command("Move", "epoch [N]", ["back"])
+def epoch(workspace: Workspace, count: str) -> Reply:
+    """Go to the start of the next epoch, or N on. A negative N goes back."""
+    workspace.descent.epoch(-1 if count == "back" else whole("the number of epochs", count or 1, least=-MAX_STEP))
+    return _moved(workspace)
+
+
+@command("Move", "goto N", ["end"])
+def goto(workspace: Workspace, place: str) -> Reply:
+    """Go to step N, or to the furthest step so far with 'goto end'."""
+    run, cursor = workspace.descent.run, workspace.display.cursor
+    named = {"end": run.end, "chosen": run.position if cursor is None else cursor}
+    workspace.descent.goto(whole("the step", named.get(place, place)))
+    return _moved(workspace)
+
+
+@command("Move", "continue [MAX]")
+def proceed(workspace: Workspace, most: str) -> Reply:
+    """Run at full speed to a breakpoint, or until it converges, stalls or diverges."""
+    descent = workspace.descent
+    endless = not most and descent.settings.cost == "logistic" and best(descent.problem).separable
+    usual = INTERPRETED if descent.problem.custom else GIVE_UP
+    limit = whole("the most steps", most or (NO_OPTIMUM if endless and not workspace.breakpoints else usual))
+    before = descent.state.step
+    if descent.proceed(limit, workspace.breakpoints.values()).step == before and descent.stop.reason in (
+        "converged",
+        "stalled",
+    ):
+        return _moved(workspace, f"It has already {descent.stop.reason}. 'reset' starts again.")
+    why = best(descent.problem).note if endless else "'why' says what holds it back."
+    gave_up = f"Stopped after {counted(limit)}." if most else f"Gave up after {counted(limit)}. {why}"
+    return _moved(workspace, gave_up * (descent.stop.reason == "limit"))
+
+
+@command("Move", "reverse")
+def reverse(workspace: Workspace, _: str) -> Reply:
+    """Go back to the latest earlier step at which a breakpoint holds, or to the start."""
+    workspace.descent.reverse(workspace.breakpoints.values())
+    return _moved(workspace, "No breakpoint holds earlier, so this is the start." * bool(workspace.breakpoints))
+
+
+@command("Move", "reset")
+def reset(workspace: Workspace, _: str) -> Reply:
+    """Start again with the current alpha and scaling. The old run is kept."""
+    old = workspace.descent.run_number
+    runs = len(workspace.descent.runs)
+    workspace.descent.reset()
+    return state_reply(workspace, f"Back at the start. Run {old} is kept." * (len(workspace.descent.runs) > runs))
+
+
+@command("Screen", "play")
+def play(workspace: Workspace, _: str) -> Reply:
+    """Run at a watchable pace, or pause."""
+    if not workspace.on_screen:
+        raise InputError("play needs the screen; here, use 'step N' or 'continue'")
+    workspace.display.playing = not workspace.display.playing
+    return Reply("message")
+
+
+def play_on(workspace: Workspace, steps: int) -> Reply:
+    """One tick of `play`. Like `continue`, it pauses at a breakpoint or a turn of the status."""
+    descent = workspace.descent
+    descent.proceed(steps, workspace.breakpoints.values())
+    workspace.display.phase = 0
+    workspace.display.playing = descent.stop.reason == "limit" and descent.state.status != "exploded"
+    return _moved(workspace)
+
+
+@command("Screen", "pace faster|slower|N", ["faster", "slower"])
+def pace(workspace: Workspace, speed: str) -> Reply:
+    """Set how many steps a second 'play' takes."""
+    now = workspace.display.pace
+    named = {
+        "faster": min((p for p in PACES if p > now), default=now),
+        "slower": max((p for p in PACES if p < now), default=now),
+    }
+    workspace.display.pace = whole("the pace", named.get(speed, speed), least=1, most=PACES[-1])
+    return Reply("message", {"pace": workspace.display.pace}, f"Pace: {counted(workspace.display.pace)} a second.")
