@@ -119,7 +119,7 @@ def debug(plain: bool, **setup: Any) -> int:
       gdtui check FILE          check your own gradient descent code (this runs it)
       gdtui lesson [NAME]       a guided lesson
 
-    SOURCE is a table (text, .xlsx or Parquet), a saved .gdtui file, or a built-in example:
+    SOURCE is a table (such as CSV, .xlsx, Parquet or JSON), a saved .gdtui file, or a built-in example:
     rent (the default), rent4, line, far-start, diabetes, cancer, double-well, himmelblau,
     rosenbrock, saddle or xor.
     """

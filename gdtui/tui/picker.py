@@ -21,7 +21,7 @@ from gdtui.tui.dialogs import Dialog
 from gdtui.views.layout import shortened, table
 
 TABLES: tuple[str, ...] = (".csv", ".tsv", ".txt", ".dat", ".data", ".xlsx", ".xls", ".ods", ".parquet", ".gdtui")
-TABLES += (".gz", ".bz2", ".xz", ".json", ".jsonl", ".npy", ".arff")
+TABLES += (".gz", ".bz2", ".xz", ".zip", ".json", ".jsonl", ".ndjson", ".npy", ".arff")
 FORMULA = "a formula..."
 MOST = 500  # files that are listed
 

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import os
+import re
 from typing import Any
 
 import numpy as np
@@ -87,5 +88,8 @@ def _from_format_1(old: Json) -> Json:
         is_file = source["source"] and name not in ("-", *EXAMPLES)
         source["path"] = os.path.realpath(os.path.expanduser(name)) if is_file else None
         source["stamp"] = source["code_sha256"] = None
+        for note in source["notes"]:  # the default sheet could be a hidden one
+            if sheet := re.fullmatch(r"Read sheet '(.{1,31})', one of .*", note):
+                source["source"]["sheet"] = sheet[1]
         names.append(source["path"] or name)
     return old | {"on": names, "sources": sources}

@@ -148,14 +148,17 @@ class _Reader:
 
     def _read_again(self, source: Source, features: tuple[str, ...], target: str, fingerprint: str) -> Data | None:
         """The saved columns of a file, if they still hold the same numbers."""
-        try:
-            table = read_table(replace(source, target=target), self.progress)
-        except InputError:
-            return None
-        if not set(features) <= set(table.features):
-            return None
-        data = Data(table.x[:, [table.features.index(feature) for feature in features]], table.y, features, target)
-        return data if data.fingerprint == fingerprint else None
+        # Named as well, since the default choice of columns may differ from that of the version which saved them.
+        for choice in (replace(source, target=target), replace(source, target=target, features=tuple(features))):
+            try:
+                table = read_table(choice, self.progress)
+            except InputError:
+                continue
+            if set(features) <= set(table.features):
+                columns = [table.features.index(feature) for feature in features]
+                data = Data(table.x[:, columns], table.y, features, target)
+                return data if data.fingerprint == fingerprint else None
+        return None
 
     def _check_code(self, entry: Json, origin: Origin, runs: list[Run]) -> None:
         """Code can change without its file doing so, by way of an import. So its numbers are what is compared."""
