@@ -115,7 +115,11 @@ def _lines(heights: Floats, count: int) -> NDArray[np.bool_]:
     finite = np.sort(heights[::2, ::2][np.isfinite(heights[::2, ::2])])
     edges = np.zeros(heights.shape, dtype=bool)
     if len(finite) and finite[-1] - finite[0] > 1e-13 * abs(finite[-1]):
-        bands = finite[(len(finite) * (np.arange(1, count) / count) ** 1.7).astype(int)].searchsorted(heights)
+        levels = finite[(len(finite) * (np.arange(1, count) / count) ** 1.7).astype(int)]
+        # Each level is one dot's height, and in a bowl the opposite dot is just as high but for rounding,
+        # which varies with NumPy's build. Lifting the level a little puts both below it.
+        levels += 1e-9 * (levels - finite[0])
+        bands = levels.searchsorted(heights)
         edges[1:] |= bands[1:] != bands[:-1]
         edges[:, 1:] |= bands[:, 1:] != bands[:, :-1]
     return edges

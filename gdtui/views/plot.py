@@ -114,7 +114,9 @@ class Plot:
         return np.column_stack([self.x.share(np.asarray(xs, float)), self.y.share(np.asarray(ys, float))])
 
     def _dots(self, shares: Floats) -> NDArray[np.int16]:
-        return np.asarray(np.clip(shares * self.dots, 0, self.dots - 1), np.int16)
+        # The middle of a frame, where the optimum is put, lies on the border between two dots.
+        # Without the nudge, the last bit of rounding would choose between them.
+        return np.asarray(np.clip(shares * self.dots + 1e-6, 0, self.dots - 1), np.int16)
 
     def _visible(self, xs: ArrayLike, ys: ArrayLike) -> NDArray[np.int16]:
         """The dots of those points that are in the frame, with y counted from the top."""
