@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 X = np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]])
 y = np.array([0.0, 1.0, 1.0, 0.0])
 HIDDEN = 4
+SHAPES = {"W1": (2, HIDDEN), "b1": (HIDDEN,), "W2": (HIDDEN, 1), "b2": (1,)}  # in the order of theta
 
 alpha = 0.1
 start = np.random.default_rng(0).normal(size=4 * HIDDEN + 1)  # equal weights would stay equal for ever

@@ -16,7 +16,7 @@ _HOMES = {"Debugger": "debugger.debugger", "Descent": "engine.descent", "InputEr
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `gdtui --help` does not wait for NumPy.
+    # Imported on first use, so that `Descent` does not wait for the debugger, nor the command for either.
     if name not in _HOMES:
         raise AttributeError(f"module 'gdtui' has no attribute {name!r}")
     return getattr(import_module(f"gdtui.{_HOMES[name]}"), name)

@@ -11,7 +11,13 @@ def printable(text: str) -> str:
     """Spell out control characters, so that users' text cannot steer a terminal."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else " " if c.isspace() else ascii(c)[1:-1] for c in text)
+    return "".join(map(_spelled_out, text))
+
+
+def _spelled_out(character: str) -> str:
+    if character.isprintable():
+        return character
+    return " " if character.isspace() else ascii(character)[1:-1]
 
 
 def quote(text: object) -> str:

@@ -110,8 +110,8 @@ class Expression:
         return Expression(f"d({self.text})/d{name}", _derive(self.tree, name))
 
 
-def parse(text: str, names: Collection[str]) -> Expression:
-    """Read an expression in the given names, where `w[2]` counts as one name. `^` means `**`."""
+def parse(text: str, names: Collection[str] | None) -> Expression:
+    """Read an expression in the given names, or in any, where `w[2]` counts as one name. `^` means `**`."""
     text = text.strip()
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression can have at most {MAX_LENGTH} characters; this one has {len(text):,}")
@@ -119,13 +119,13 @@ def parse(text: str, names: Collection[str]) -> Expression:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.replace("^", "**"), mode="eval").body
     except (SyntaxError, ValueError, MemoryError, RecursionError):
-        hint = "; to compare, write ==" if "=" in text else ""
-        hint = "" if any(sign in text for sign in ("==", "<=", ">=", "!=")) else hint
+        assigns = "=" in text and not any(sign in text for sign in ("==", "<=", ">=", "!="))
+        hint = "; to compare, write ==" if assigns else ""
         raise InputError(f"cannot read the expression {quote(text)}{hint}") from None
     return Expression(text, _rebuild(tree, names, MAX_DEPTH))
 
 
-def _rebuild(node: ast.expr, names: Collection[str], depth: int) -> Node:
+def _rebuild(node: ast.expr, names: Collection[str] | None, depth: int) -> Node:
     if depth == 0:
         raise InputError(f"the expression is nested more than {MAX_DEPTH} deep")
 
@@ -139,12 +139,12 @@ def _rebuild(node: ast.expr, names: Collection[str], depth: int) -> Node:
     match node:
         case ast.Constant(value=int() | float() as number):
             return np.float64(number if abs(number) < 1.7e308 else np.inf)
-        case ast.Name() | ast.Subscript(value=ast.Name(), slice=ast.Constant(value=int())):
-            name = ast.unparse(node)
-            if name in names:
-                return name
-            if name in CONSTANTS:
+        case ast.Name() | ast.Subscript(value=ast.Name(), slice=ast.Constant(value=int()) | ast.Tuple()):
+            name = ast.unparse(node).replace(" ", "")
+            if name in CONSTANTS and name not in (names or ()):
                 return np.float64(CONSTANTS[name])
+            if names is None or name in names:
+                return name
             raise unknown("name", name, names)
         case ast.UnaryOp():
             return build(node.op, node.operand)
@@ -184,13 +184,18 @@ def _names(node: Node) -> set[str]:
 def _derive(node: Node, name: str) -> Node:
     """The chain rule: the sum, over the arguments, of the outer slope times the inner one."""
     if not isinstance(node, tuple):
-        return np.float64(isinstance(node, str) and node == name)
+        return np.float64(1 if isinstance(node, str) and node == name else 0)
     arguments = dict(zip("uv", node[1:], strict=False))
     terms: list[Node] = []
     for argument, slope in zip(node[1:], _OPERATIONS[node[0]].slopes, strict=True):
         if slope != "0" and name in _names(argument):
             outer, inner = _fill(_slope(slope), arguments), _derive(argument, name)
-            terms.append(inner if slope == "1" else outer if isinstance(argument, str) else ("Mult", outer, inner))
+            if slope == "1":
+                terms.append(inner)
+            elif isinstance(argument, str):
+                terms.append(outer)
+            else:
+                terms.append(("Mult", outer, inner))
     return reduce(lambda u, v: ("Add", u, v), terms) if terms else np.float64(0)
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdtui.engine.optimizers import Floats
-from gdtui.engine.regression import Regression
+from gdtui.engine.arrays import Floats
+from gdtui.engine.models.linear import Linear
+from gdtui.engine.models.model import Model
 from gdtui.engine.settings import Settings
-from gdtui.engine.surface import Formula, Surface
 from gdtui.errors import quote
 from gdtui.figures import figure, listed
 
@@ -23,28 +23,28 @@ class Cause:
     message: str
 
 
-def _named(problem: Regression, chosen: Floats) -> tuple[tuple[str, ...], str]:
+def _named(problem: Linear, chosen: Floats) -> tuple[tuple[str, ...], str]:
     """The columns with a score above 0, highest first, and their names for a sentence."""
-    columns = tuple(problem.features[j] for j in np.argsort(-chosen, kind="stable") if chosen[j] > 0)
+    columns = tuple(problem.data.features[j] for j in np.argsort(-chosen, kind="stable") if chosen[j] > 0)
     return columns, listed([quote(name) for name in columns])
 
 
-def _standardised(problem: Regression) -> Regression:
-    return Regression(problem.data, Settings(scale=True, bias=problem.bias))
+def _standardised(problem: Linear) -> Linear:
+    return Linear(problem.data, Settings(scale=True, bias=problem.parameters.has_bias))
 
 
-def ties(problem: Regression) -> list[Cause]:
+def ties(problem: Linear) -> list[Cause]:
     """Columns that add nothing. They matter however fast the descent is, since no one answer is the right one."""
-    if not len(problem.flat):
+    if not len(problem.bowl.flat):
         return []
     causes, std = [], problem.data.std[:-1]
-    constant = (std == 0) & (problem.bias | (problem.data.mean[:-1] == 0))
+    constant = (std == 0) & (problem.parameters.has_bias | (problem.data.mean[:-1] == 0))
     if constant.any():
         columns, names = _named(problem, constant * 1.0)
         message = f"The value of {names} is the same in every row, so it says nothing and its weight means nothing."
         causes.append(Cause("constant-feature", columns, message))
-    flat = abs(problem.flat[:, : problem.weights]) * ~constant
-    if len(problem.flat) > constant.sum():
+    flat = abs(problem.bowl.flat[:, : problem.parameters.weights]) * ~constant
+    if len(problem.bowl.flat) > constant.sum():
         columns, names = _named(problem, (flat.max(axis=0) > 1e-6 * flat.max()) * 1.0)
         message = (
             f"{names} repeat each other: one can be worked out from the rest. Many sets of weights share the "
@@ -54,24 +54,26 @@ def ties(problem: Regression) -> list[Cause]:
     return causes
 
 
-def stretches(problem: Regression) -> list[Cause]:
+def stretches(problem: Linear) -> list[Cause]:
     """Why the bowl is a long narrow valley, in which no alpha is fast."""
     standard = _standardised(problem).curvature
     mean, std = problem.data.mean[:-1], problem.data.std[:-1]
     varies = std > 0
     causes = []
     if not problem.scaled and varies.any():
-        size = np.where(varies, std if problem.bias else np.hypot(mean, std), np.nan)
-        distance = np.nan_to_num(abs(mean) / size) * problem.bias
-        sizes = np.append(size, [1.0] * problem.bias)  # the bias has a column of ones
+        size = np.where(varies, std if problem.parameters.has_bias else np.hypot(mean, std), np.nan)
+        distance = np.nan_to_num(abs(mean) / size) * problem.parameters.has_bias
+        sizes = np.append(size, [1.0] * problem.parameters.has_bias)  # the bias has a column of ones
         uneven, far = np.nanmax(sizes) / np.nanmin(sizes), distance.max()
         only = (standard.condition or 1) < STRETCHED  # then the blame lies here, even if neither stands out
         if uneven >= UNEVEN or (only and uneven >= far and uneven > 2):
-            apart = abs(np.log(np.nan_to_num(size / (1.0 if problem.bias else np.nanmin(size)), nan=1.0)))
+            apart = abs(
+                np.log(np.nan_to_num(size / (1.0 if problem.parameters.has_bias else np.nanmin(size)), nan=1.0))
+            )
             columns, names = _named(problem, apart * (apart >= min(np.log(UNEVEN), apart.max())))
             ends = [int(np.nanargmax(sizes)), int(np.nanargmin(sizes))]
             wide, narrow = (
-                f"{quote(problem.features[j])} varies by about {figure(sizes[j], 2)}"
+                f"{quote(problem.data.features[j])} varies by about {figure(sizes[j], 2)}"
                 if j < len(size)
                 else "the bias counts in ones"
                 for j in ends
@@ -84,7 +86,7 @@ def stretches(problem: Regression) -> list[Cause]:
         if far >= FAR or (only and far > uneven and far > 1):
             columns, names = _named(problem, distance * (distance >= min(FAR, far)))
             j = int(distance.argmax())
-            which = f"{quote(problem.features[j])} " * (len(columns) > 1)
+            which = f"{quote(problem.data.features[j])} " * (len(columns) > 1)
             message = (
                 f"The values of {names} lie far from zero: {which}around {figure(mean[j])}, give or "
                 f"take {figure(std[j], 2)}. Its weight can nearly stand in for the bias, "
@@ -92,7 +94,7 @@ def stretches(problem: Regression) -> list[Cause]:
             )
             causes.append(Cause("feature-offset", columns, message))
     if (standard.condition or 1) >= STRETCHED or (problem.scaled and (standard.condition or 1) >= STRETCHED / 10):
-        share = abs(standard.directions[-1][: problem.weights])
+        share = abs(standard.directions[-1][: problem.parameters.weights])
         columns, names = _named(problem, share * (share >= 0.2 * share.max()))
         message = (
             f"{names} nearly repeat each other, so their weights can trade places at almost no cost. Scaling cannot "
@@ -102,12 +104,14 @@ def stretches(problem: Regression) -> list[Cause]:
     return causes
 
 
-def resting_place(surface: Surface, theta: Floats) -> tuple[Cause, Floats] | None:
+def resting_place(surface: Model, theta: Floats) -> tuple[Cause, Floats] | None:
     """If the flat point `theta` is not the lowest: why not, and a better place to go on from."""
     cost, reach = float(surface.costs(theta[None])[0]), max(float(abs(theta).max()), 1.0)
-    here = ", ".join(f"{name} = {figure(round(x, 7))}" for name, x in zip(surface.symbols[:4], theta, strict=False))
+    here = ", ".join(
+        f"{name} = {figure(round(x, 7))}" for name, x in zip(surface.parameters.symbols[:4], theta, strict=False)
+    )
     hessian = surface.hessian(theta)
-    if np.isfinite(hessian).all():
+    if hessian is not None:
         flattest = np.linalg.eigh(hessian).eigenvectors[:, 0]
         beside = theta + np.outer([0.01, -0.01], flattest * np.sign(flattest[abs(flattest).argmax()])) * reach
         falls = cost - surface.costs(beside)
@@ -117,7 +121,7 @@ def resting_place(surface: Surface, theta: Floats) -> tuple[Cause, Floats] | Non
             )
             return Cause("saddle", (), message), beside[lower.argmax()]
     rng = np.random.default_rng(0)
-    tries = 20_000 if isinstance(surface, Formula) else 500
+    tries = 20_000 if surface.formula else 500
     around = theta + rng.uniform(-1, 1, (tries, surface.size)) * reach * rng.choice([1, 3, 10], (tries, 1))
     costs = np.nan_to_num(surface.costs(around), nan=np.inf, posinf=np.inf, neginf=np.inf)
     if costs.min() < cost - 1e-6 * (abs(cost) + np.median(abs(costs[np.isfinite(costs)] - cost)) * 1e-3):

@@ -7,11 +7,11 @@ from gdtui.analysis.causes import STRETCHED, Cause
 from gdtui.analysis.fixes import Fix
 from gdtui.analysis.forecast import Forecast, best_alpha, forecast
 from gdtui.analysis.reference import best
+from gdtui.engine.costs import COSTS
 from gdtui.engine.descent import Descent
+from gdtui.engine.models.linear import Linear
 from gdtui.engine.optimizers import OPTIMIZERS
-from gdtui.engine.regression import Regression
-from gdtui.engine.status import alpha_limit
-from gdtui.engine.surface import Surface
+from gdtui.engine.replay.status import alpha_limit
 from gdtui.figures import counted, figure
 
 
@@ -26,11 +26,11 @@ class Diagnosis:
 
 
 def diagnose(descent: Descent) -> Diagnosis:
-    problem = descent.problem
+    problem = descent.model
     found: list[Cause] = []
     offers: list[Fix | None] = []
-    table = problem if isinstance(problem, Regression) else None
-    if table and table.custom and (wrong := _about_code(descent)):
+    table = problem.linear
+    if table and table.own_gradient and (wrong := _about_code(descent)):
         return Diagnosis(None, None, None, Forecast(None, False, "wrong-code", descent.theta), [wrong], [])
     outlook = forecast(descent)
     if table and table.classes and best(table).separable:
@@ -50,7 +50,7 @@ def diagnose(descent: Descent) -> Diagnosis:
         known = {cause.id for cause in found}
         found += [cause for cause in causes.ties(table) if cause.id not in known]
         offers += fixes.for_table(descent, table, found, slow=not outlook.healthy) if found else []
-    elif isinstance(problem, Surface) and outlook.ending == "converged":
+    elif outlook.ending == "converged":
         resting = causes.resting_place(problem, outlook.theta)
         if resting:
             found.append(resting[0])
@@ -58,7 +58,7 @@ def diagnose(descent: Descent) -> Diagnosis:
     elif outlook.ending == "slow" and descent.settings.optimizer == "gd":
         offers.append(fixes.tried(descent, {"optimizer": "momentum"}, descent.settings.alpha))
     helpful = [fix for fix in offers if fix and _helps(fix, outlook)]
-    condition = table.curvature.condition if table and table.squared else None
+    condition = table.curvature.condition if table and table.cost.squared else None
     ranked = sorted(helpful, key=lambda fix: fix.rank)
     ranked = [fix for fix in ranked if fix is ranked[0] or fix.forecast.ending in ("converged", "stalled")]
     return Diagnosis(alpha_limit(descent.segment), best_alpha(descent), condition, outlook, found, ranked)
@@ -76,7 +76,7 @@ def _helps(fix: Fix, outlook: Forecast) -> bool:
     return fix.forecast.steps is not None and fix.forecast.steps < 0.8 * outlook.steps
 
 
-def _valley_matters(table: Regression, outlook: Forecast, alphas: list[Fix]) -> bool:
+def _valley_matters(table: Linear, outlook: Forecast, alphas: list[Fix]) -> bool:
     """Whether the bowl's shape holds the run back, whatever its alpha."""
     if any(fix.forecast.healthy for fix in alphas):
         return False
@@ -123,7 +123,7 @@ def _about_alpha(descent: Descent, outlook: Forecast, alphas: list[Fix]) -> list
 
 
 def _about_jitter(descent: Descent, outlook: Forecast) -> list[Cause]:
-    problem, size = descent.problem, descent.segment.schedule.size
+    problem, size = descent.model, descent.segment.batches.size
     cost, lowest = problem.cost_at(outlook.theta), best(problem).cost
     above = None if lowest is None else max(cost - lowest, 0.0)
     where = "around the bottom" + (f", about {figure(above, 2)} above the lowest cost" if above else "")
@@ -137,8 +137,8 @@ def _about_jitter(descent: Descent, outlook: Forecast) -> list[Cause]:
         )
         return [Cause("batch-noise", (), message)]
     # The steps of mae and of adaptive optimizers do not fade near the bottom, so a little bouncing is how they end.
-    if isinstance(problem, Regression) and (problem.cost == "mae" or OPTIMIZERS[descent.settings.optimizer].adaptive):
-        little = 0.05 * problem.data.spread if problem.cost == "mae" else 0.01 * cost
+    if problem.data and (problem.cost is COSTS["mae"] or OPTIMIZERS[descent.settings.optimizer].adaptive):
+        little = 0.05 * problem.data.spread if problem.cost is COSTS["mae"] else 0.01 * cost
         if above is None or above < little:
             return []
     return [Cause("alpha-too-large", (), f"With alpha {figure(descent.settings.alpha)} the steps bounce {where}.")]

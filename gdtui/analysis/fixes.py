@@ -8,13 +8,15 @@ import numpy as np
 
 from gdtui.analysis.causes import Cause
 from gdtui.analysis.forecast import Forecast, best_alpha, forecast, sound_alpha
-from gdtui.engine.defaults import round_down
-from gdtui.engine.descent import Descent, first_run
-from gdtui.engine.optimizers import OPTIMIZERS, Floats
-from gdtui.engine.regression import Regression
-from gdtui.engine.run import Subject
+from gdtui.engine.arrays import Floats
+from gdtui.engine.costs import COSTS
+from gdtui.engine.descent import Descent
+from gdtui.engine.models.linear import Linear
+from gdtui.engine.optimizers import OPTIMIZERS
+from gdtui.engine.run import Run
+from gdtui.engine.timelines.replayed import Replayed
 from gdtui.errors import InputError
-from gdtui.figures import figure
+from gdtui.figures import figure, round_down
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ def tried(descent: Descent, changes: Mapping[str, object], alpha: float | None =
     """The changes, with this alpha or a sound one. A run that has climbed above its start goes back there first."""
     copy, commands = descent.scratch(), []
     try:
-        if descent.state.status in ("diverging", "exploded") or descent.state.cost > descent.run.cost_at(0) > 0:
+        if descent.state.status in ("diverging", "exploded") or descent.cost > descent.timeline.cost_at(0) > 0:
             copy.reset()
             commands.append("reset")
         copy.set(**changes)
@@ -66,15 +68,15 @@ def tried(descent: Descent, changes: Mapping[str, object], alpha: float | None =
 
 def other_alphas(descent: Descent, outlook: Forecast) -> list[Fix]:
     """Only alpha changes: to the best one where theory gives it, and otherwise to a few guesses."""
-    problem, alpha = descent.problem, descent.settings.alpha
+    problem, alpha = descent.model, descent.settings.alpha
     guesses: list[float | None] = [None]
-    if best_alpha(descent) is None or not (isinstance(problem, Regression) and problem.squared):
+    if best_alpha(descent) is None or not (problem.cost and problem.cost.squared):
         guesses.append(round_down(alpha * 10 if outlook.ending in ("slow", "converged") else alpha / 10))
     fixes = {fix.commands: fix for guess in guesses if (fix := tried(descent, {}, guess))}
     return sorted((fix for fix in fixes.values() if fix.forecast.ending != "diverging"), key=lambda fix: fix.rank)
 
 
-def for_table(descent: Descent, problem: Regression, causes: list[Cause], slow: bool) -> Iterator[Fix | None]:
+def for_table(descent: Descent, problem: Linear, causes: list[Cause], slow: bool) -> Iterator[Fix | None]:
     ids, settings = {cause.id for cause in causes}, descent.settings
     scale = {} if problem.scaled else {"scale": True}
     if "separable" in ids:
@@ -82,26 +84,30 @@ def for_table(descent: Descent, problem: Regression, causes: list[Cause], slow: 
         return
     if slow and scale:
         yield tried(descent, scale)
-    if slow and descent.segment.schedule.size:
+    if slow and descent.segment.batches.size:
         yield tried(descent, {**scale, "batch_size": "full"})
     elif slow and "collinear" in ids and settings.optimizer == "gd" and not settings.l1:
         yield tried(descent, {**scale, "optimizer": "momentum"})
-    elif slow and OPTIMIZERS[settings.optimizer].adaptive and problem.cost != "mae":
+    elif slow and OPTIMIZERS[settings.optimizer].adaptive and problem.cost is not COSTS["mae"]:
         yield tried(descent, {**scale, "optimizer": "gd"})
     if "collinear" in ids and not settings.l2:
         yield tried(descent, {**scale, "l2": 0.01})
     for cause in causes:
-        if cause.id in ("collinear", "constant-feature") and problem.weights > 1 and problem.gradient is None:
+        if (
+            cause.id in ("collinear", "constant-feature")
+            and problem.parameters.weights > 1
+            and not problem.own_gradient
+        ):
             yield _without(descent, problem, cause)
 
 
-def _without(descent: Descent, problem: Regression, cause: Cause) -> Fix:
-    column = max(map(problem.features.index, cause.columns[:2]))
-    subject = Subject(problem.data.without(column))
-    copy = descent.scratch(first_run(subject, vars(descent.settings) | {"alpha": None, "scale": True}))
+def _without(descent: Descent, problem: Linear, cause: Cause) -> Fix:
+    column = max(map(problem.data.features.index, cause.columns[:2]))
+    smaller = descent.run.problem.without(column)
+    copy = descent.scratch(Run(Replayed.from_options(smaller, vars(descent.settings) | {"alpha": None, "scale": True})))
     copy.set(alpha=float(f"{sound_alpha(copy):.3g}"))
     commands = (
-        f"drop {problem.features[column]}",
+        f"drop {problem.data.features[column]}",
         *["scale on"] * (not problem.scaled),
         f"alpha {_short(copy.settings.alpha)}",
     )
@@ -109,7 +115,7 @@ def _without(descent: Descent, problem: Regression, cause: Cause) -> Fix:
 
 
 def from_elsewhere(descent: Descent, theta: Floats) -> Fix | None:
-    w, b = descent.problem.split(np.asarray(theta))
+    w, b = descent.model.parameters.w_and_b(np.asarray(theta))
     place = {"w": ",".join(f"{x:.4g}" for x in w)} | ({} if b is None else {"b": f"{b:.4g}"})
     fix = tried(descent, place, descent.settings.alpha)
     return fix if fix and fix.forecast.ending == "converged" else tried(descent, place)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdtui.engine.costs import BEND
+from gdtui.engine.arrays import Floats
+from gdtui.engine.costs import COSTS
 from gdtui.engine.defaults import default_alpha
 from gdtui.engine.descent import Descent
-from gdtui.engine.optimizers import Floats, widening
-from gdtui.engine.problem import TOLERANCE
-from gdtui.engine.regression import Regression
-from gdtui.engine.status import alpha_limit
+from gdtui.engine.models.linear import Linear
+from gdtui.engine.models.model import TOLERANCE
+from gdtui.engine.replay.status import alpha_limit
+from gdtui.engine.run import Run
 
 HEALTHY = 10_000  # steps
 TRIAL_VISITS = 200_000_000  # table cells that a trial may visit: about half a second
@@ -33,8 +34,8 @@ class Forecast:
 
 def best_alpha(descent: Descent) -> float | None:
     """The fastest alpha that the curvature vouches for. Adaptive optimizers, batches and mae have none."""
-    problem, factor = descent.problem, widening(descent.settings.rule)
-    if not (isinstance(problem, Regression) and descent.segment.exact and BEND[problem.cost] and factor):
+    problem, factor = descent.model, descent.settings.widening
+    if not (problem.cost and problem.curvature and descent.segment.exact and problem.cost.curvature and factor):
         return None
     alpha = problem.curvature.best_alpha
     return alpha and alpha * factor
@@ -42,31 +43,31 @@ def best_alpha(descent: Descent) -> float | None:
 
 def sound_alpha(descent: Descent) -> float:
     """The best alpha where there is one, and otherwise the default for this setup."""
-    return best_alpha(descent) or default_alpha(descent.problem, descent.settings, descent.theta)
+    return best_alpha(descent) or default_alpha(descent.model, descent.settings, descent.theta)
 
 
 def forecast(descent: Descent) -> Forecast:
-    problem, limit = descent.problem, alpha_limit(descent.segment)
-    bowl = isinstance(problem, Regression) and problem.quadratic and limit is not None
+    problem, limit = descent.model, alpha_limit(descent.segment)
+    bowl = problem.optimum is not None and limit is not None
     plain = bowl and descent.settings.optimizer == "gd"
     if descent.state.status == "converged":
         return Forecast(0, plain, "converged", descent.theta)
     if bowl and limit and descent.settings.alpha >= limit * (1 - 1e-12):
         return Forecast(None, plain, "diverging", descent.theta)
-    if plain and isinstance(problem, Regression):
-        return _worked_out(problem, descent.theta, descent.settings.alpha, descent.state.status == "stalled")
+    if plain and problem.linear:
+        return _worked_out(problem.linear, descent.theta, descent.settings.alpha, descent.state.status == "stalled")
     return _tried(descent)
 
 
-def _worked_out(problem: Regression, theta: Floats, alpha: float, stalled: bool) -> Forecast:
+def _worked_out(problem: Linear, theta: Floats, alpha: float, stalled: bool) -> Forecast:
     """Along each of the bowl's own directions, a step multiplies the distance left by 1 - alpha × curvature."""
-    curvature, optimum = problem.curvature, problem.optimum
+    curvature, optimum = problem.curvature, problem.bowl.bottom
     with np.errstate(all="ignore"):
         left = curvature.directions @ (theta - optimum)
         # Logarithms, since the factor can be within rounding of 1 and the distance near overflow.
         pace = alpha * curvature.values
         shrink = np.maximum(np.log1p(np.where(pace < 1, -pace, pace - 2)), -700)
-        lengths = np.sqrt(curvature.values / BEND[problem.cost]) / problem.data.spread
+        lengths = np.sqrt(curvature.values / problem.cost.curvature) / problem.data.spread
         start = np.log(abs(left)) + np.log(lengths)
 
         def near(steps: float) -> bool:
@@ -93,10 +94,10 @@ def _worked_out(problem: Regression, theta: Floats, alpha: float, stalled: bool)
 def _ended(descent: Descent) -> Forecast:
     state, segment = descent.state, descent.segment
     if state.status == "stalled":
-        recent = segment.marks.between((segment.start + state.step) // 2, state.step).theta[-64:]
-        return Forecast(None, False, "stalled", descent.theta, float(np.median(segment.problem.costs(recent))))
-    if not isinstance(descent.problem, Regression):
-        costs = segment.marks.between(0, state.step).cost
+        recent = segment.checkpoints.between((segment.start + state.step) // 2, state.step).theta[-64:]
+        return Forecast(None, False, "stalled", descent.theta, float(np.median(segment.model.costs(recent))))
+    if not descent.model.linear:
+        costs = segment.checkpoints.between(0, state.step).cost
         if len(costs) > 1 and (np.diff(costs) < 0).all():  # it never overshot, so alpha is not to blame
             return Forecast(None, False, "bottomless", descent.theta)
     return Forecast(None, False, "diverging", descent.theta)
@@ -106,21 +107,24 @@ def _tried(descent: Descent) -> Forecast:
     """Run a copy for a while. If it is still going then, extend the rate at which it closes in."""
     if descent.state.status in ("stalled", "diverging", "exploded"):
         return _ended(descent)
-    trial, problem, schedule = descent.scratch(), descent.problem, descent.segment.schedule
-    trial.enter(trial.run.edited(trial.settings), instead=True)  # so that the real run's checkpoints stay as they are
-    visits = schedule.size * problem.size or problem.step_rows.size or 1
-    budget = max(min(HEALTHY * (20 if schedule.size and not problem.custom else 1), TRIAL_VISITS // visits), 20)
+    trial, problem, batches = descent.scratch(), descent.model, descent.segment.batches
+    trial.enter(
+        Run(trial.timeline.replayed.edited(step := trial.state.step, trial.settings, trial.theta), step, step),
+        instead=True,
+    )  # so that the real run's checkpoints stay as they are
+    visits = batches.size * problem.size or problem.step_rows.size or 1
+    budget = max(min(HEALTHY * (20 if batches.size and not problem.own_gradient else 1), TRIAL_VISITS // visits), 20)
     shortfalls = []
     for _ in range(2):
         trial.proceed(budget // 2)
-        state = trial.insist()
+        state = trial.completed()
         if state.status == "converged":
             return Forecast(state.step - descent.state.step, False, "converged", trial.theta)
         if state.status != "descending":
             return _ended(trial)
-        if isinstance(problem, Regression) and not schedule.size and problem.cost != "mae":
-            gradient = problem.survey(trial.theta[None])[:, problem.size : 2 * problem.size]
-            shortfalls.append(float(problem.shortfall(trial.theta[None], gradient)[0]))
+        if problem.linear and not batches.size and problem.cost is not COSTS["mae"]:
+            gradient = trial.moment.chunk.on_all_rows().gradient
+            shortfalls.append(float(problem.linear.shortfall(trial.theta[None], gradient)[0]))
     if shortfalls and 1 < shortfalls[1] < shortfalls[0] * (1 - 1e-12) < math.inf:
         more = budget / 2 * math.log(shortfalls[1]) / math.log(shortfalls[0] / shortfalls[1])
         return Forecast(int(float(f"{budget + more:.2g}")), False, "converged", trial.theta)

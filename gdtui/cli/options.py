@@ -2,12 +2,28 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import Field
 from typing import Any, TypeVar
 
 import click
 
+from gdtui.engine.costs import COSTS
+from gdtui.engine.optimizers import OPTIMIZERS, OPTIONS
+
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _one_of(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} or {last}."
+
+
+def _hyperparameter(option: Field[Any]) -> Any:
+    about = option.metadata["about"]
+    told = f"{about}." if option.default is None else f"{about} ({option.default:g})."
+    return click.option("--" + option.name.replace("_", "-"), metavar="X", help=told)
+
 
 # Values stay text here: the engine checks them, with the same words for every interface.
 TABLE = (
@@ -25,15 +41,11 @@ SETUP = (
     click.option("--bias/--no-bias", default=None, help="Fit an intercept, b."),
     click.option("--start-w", metavar="1,2", help="The starting weights."),
     click.option("--start-b", metavar="X", help="The starting bias."),
-    click.option("--cost", metavar="NAME", help="mse, half-mse, mae or logistic."),
+    click.option("--cost", metavar="NAME", help=_one_of(COSTS)),
     click.option("--l1", metavar="X", help="The lasso penalty."),
     click.option("--l2", metavar="X", help="The ridge penalty."),
-    click.option("--optimizer", metavar="NAME", help="gd, momentum, nesterov, adagrad, rmsprop or adam."),
-    click.option("--momentum", metavar="X", help="For momentum and nesterov (0.9)."),
-    click.option("--rho", metavar="X", help="RMSProp's smoothing (0.99)."),
-    click.option("--beta1", metavar="X", help="Adam's smoothing of gradients (0.9)."),
-    click.option("--beta2", metavar="X", help="Adam's smoothing of their squares (0.999)."),
-    click.option("--eps", metavar="X", help="What adaptive optimizers add before dividing."),
+    click.option("--optimizer", metavar="NAME", help=_one_of(OPTIMIZERS)),
+    *map(_hyperparameter, OPTIONS.values()),
     click.option("--batch-size", metavar="N", help="Rows for each step. By default, all."),
     click.option("--seed", metavar="N", help="For the order of the rows (42)."),
     click.option("--formula", metavar="TEXT", help="A cost in w, or in w and b, instead of data."),

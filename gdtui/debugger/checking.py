@@ -8,23 +8,22 @@ from gdtui.analysis.code.check import check
 from gdtui.analysis.diagnosis import diagnose
 from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.opening import open_run
-from gdtui.engine.data import Data
-from gdtui.engine.descent import Descent, first_run
+from gdtui.engine.descent import Descent
+from gdtui.engine.run import Run
+from gdtui.engine.timelines.replayed import Replayed
 from gdtui.errors import InputError, quote
 
 
 def check_code(spec: str, source: str | None, choices: Mapping[str, Any]) -> Reply:
-    subject = open_run(source, choices)[0].subject if source or any(choices.values()) else None
-    data = subject and subject.source
-    if data is not None and not isinstance(data, Data):
+    problem = open_run(source, choices)[0].problem if source or any(choices.values()) else None
+    if problem and not problem.data:
         raise InputError(f"{quote(source)} has no data to check the code on")
-    verdict = check(spec, data)
+    verdict = check(spec, problem.data if problem else None)
     findings, notes = [asdict(finding) for finding in verdict.findings], list(verdict.notes)
-    if verdict.ok and subject and verdict.alpha and verdict.cost:
+    if verdict.ok and problem and verdict.alpha and verdict.cost:
         try:
-            found = diagnose(
-                Descent.of([first_run(subject, {"alpha": verdict.alpha, "cost": verdict.cost, "bias": verdict.bias})])
-            )
+            setup = {"alpha": verdict.alpha, "cost": verdict.cost, "bias": verdict.bias}
+            found = diagnose(Descent.of([Run(Replayed.from_options(problem, setup))]))
         except InputError as error:
             notes.append(f"Its alpha was not tried on {quote(source)}: {error}.")
         else:

@@ -2,20 +2,17 @@
 
 import os
 import re
-from dataclasses import replace
 from typing import Any
 
 from gdtui.debugger import commands
 from gdtui.debugger.commands.open import OPTIONS
-from gdtui.debugger.commands.registry import COMMANDS, Command, Reply, command
-from gdtui.debugger.commands.runs import branch
-from gdtui.debugger.opening import code_file, identity, open_run
-from gdtui.debugger.reports import state_reply
+from gdtui.debugger.commands.registry import COMMANDS, Command, Reply
+from gdtui.debugger.opening import open_run
+from gdtui.debugger.origin import code_file, identity
 from gdtui.debugger.saved import is_saved
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import Descent
 from gdtui.engine.interrupt import Interrupted
-from gdtui.engine.settings import whole
 from gdtui.errors import InputError, quote, unknown
 from gdtui.tables.table import Progress
 
@@ -32,33 +29,6 @@ SHORT = {
     "q": "quit",
     "exit": "quit",
 }
-
-
-@command("Change", "fix [N]")
-def fix(workspace: Workspace, place: str) -> Reply:
-    """Apply the first or the Nth fix that 'why' lists, as a new run beside this one."""
-    from gdtui.analysis.diagnosis import diagnose
-
-    fixes = diagnose(workspace.descent).fixes
-    if not fixes:
-        raise InputError("there is no fix to apply; 'why' says how the run is doing")
-    lines = fixes[whole("the fix", place or 1, least=1, most=len(fixes)) - 1].commands
-    old = workspace.descent.run_number
-    if not lines[0].startswith("drop") and not (lines[0] == "reset" and workspace.descent.run.end):
-        branch(workspace)
-    for line in lines:
-        name, _, argument = line.partition(" ")
-        COMMANDS[name](workspace, argument)
-    return state_reply(
-        workspace, f"Applied {', '.join(lines)}, as run {len(workspace.descent.runs)}. Run {old} is kept."
-    )
-
-
-@command("Screen", "quit")
-def quit_(workspace: Workspace, _: str) -> Reply:
-    """Leave. From the screen or the prompt, the work is kept for 'gdtui --resume'."""
-    workspace.finished = True
-    return Reply("message")
 
 
 class Debugger:
@@ -89,7 +59,7 @@ class Debugger:
                 self._turn_to(wanted)
         else:
             run, origin = open_run(name, setup, progress)
-            self.workspace = Workspace(Descent.of([run]), {run.subject: origin})
+            self.workspace = Workspace(Descent.of([run]), {run.problem: origin})
         self.commands = COMMANDS | {
             "help": Command(
                 "Look",
@@ -104,7 +74,7 @@ class Debugger:
     def _turn_to(self, wanted: str) -> None:
         """The work may have ended on other data than the user asks for."""
         workspace = self.workspace
-        runs = [run for run in workspace.descent.runs if wanted in workspace.origins[run.subject].identities]
+        runs = [run for run in workspace.descent.runs if wanted in workspace.origins[run.problem].identities]
         if runs and workspace.descent.run not in runs:
             workspace.descent.enter(runs[-1])
 
@@ -122,7 +92,8 @@ class Debugger:
 
     def execute(self, line: str) -> Reply:
         """Run one command. An empty line repeats the last move. Bad input raises InputError and changes nothing."""
-        name, argument = [*(line.strip() or self.last_move).split(maxsplit=1), ""][:2]
+        name, *rest = (line.strip() or self.last_move).split(maxsplit=1)
+        argument = "".join(rest)
         found, workspace = self.find(name), self.workspace
         try:
             with self.descent.interrupt.listening():
@@ -133,9 +104,9 @@ class Debugger:
         if found.group == "Move" and found.name not in ("goto", "reset"):
             self.last_move = f"{found.name} {argument}"
         if found.group in ("Move", "Change", "Runs") and reply.kind == "state" and found.name != "phase":
-            workspace.display = replace(
-                workspace.display, phase=0, cursor=None, playing=workspace.display.playing and found.group != "Move"
-            )
+            workspace.display.phase, workspace.display.cursor = 0, None
+            if found.group == "Move":
+                workspace.display.playing = False
         changed = found.group in ("Move", "Change", "Runs", "Stop") and reply.kind not in ("setup", "runs")
         if changed or found.name in ("watch", "unwatch"):
             workspace.on_change()
@@ -153,7 +124,7 @@ class Debugger:
             from glob import escape, glob
 
             started = argument
-            words += sorted(path + os.sep * os.path.isdir(path) for path in glob(escape(argument) + "*"))
+            words += sorted(path + os.sep if os.path.isdir(path) else path for path in glob(escape(argument) + "*"))
         return [line + word[len(started) :] for word in dict.fromkeys(words) if word.startswith(started)]
 
     def _help(self, workspace: Workspace, name: str) -> Reply:

@@ -6,31 +6,37 @@ from gdtui.analysis.reference import Best
 from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import Descent
-from gdtui.engine.regression import Regression
+from gdtui.engine.models.model import Model
 from gdtui.engine.state import direction
 
 
 def state_reply(workspace: Workspace, message: str = "", **more: Any) -> Reply:
-    watches = (
-        {"watches": {watch.text: workspace.value(watch) for watch in workspace.watches}} if workspace.watches else {}
-    )
-    return Reply(
-        "state", state_data(workspace.descent, workspace.best, workspace.origin.rows_dropped) | watches | more, message
-    )
+    data = state_data(workspace.descent, workspace.best, workspace.origin.rows_dropped)
+    if workspace.watches:
+        data["watches"] = {watch.text: workspace.value(watch) for watch in workspace.watches}
+    return Reply("state", data | more, message)
+
+
+def best_data(model: Model, best: Best | None) -> dict[str, Any] | None:
+    """In the table's own units."""
+    if best is None or best.theta is None:
+        return None
+    w, b = model.parameters.w_and_b(model.to_original(best.theta))
+    return {"w": w, "b": b, "cost": best.cost}
 
 
 def state_data(descent: Descent, best: Best | None, rows_dropped: int) -> dict[str, Any]:
-    state, problem, segment = descent.state, descent.problem, descent.segment
-    table = problem.data if isinstance(problem, Regression) else None
+    state, model, chunk = descent.state, descent.model, descent.moment.chunk
+    table, segment = model.data, chunk.segment
     data: dict[str, Any] = {
         "step": state.step,
         "epoch": state.epoch,
         "status": state.status,
         "alpha": state.alpha,
         "scaled": state.scaled,
-        "target": table and table.target,
-        "features": problem.features if table else [],
-        "rows": table and table.rows,
+        "target": table.target if table else None,
+        "features": table.features if table else [],
+        "rows": table.rows if table else None,
         "rows_dropped": rows_dropped,
         "w": state.w,
         "b": state.b,
@@ -41,19 +47,19 @@ def state_data(descent: Descent, best: Best | None, rows_dropped: int) -> dict[s
         "mse": state.mse,
         "accuracy": state.accuracy,
         "original_units": {"w": state.original_w, "b": state.original_b},
-        "best": None,
-        "optimizer": segment.settings.optimizer,
+        "best": best_data(model, best),
+        "optimizer": segment.settings.optimizer if segment else None,
+        "parameters": state.parameters,
     }
-    if best and best.theta is not None:
-        data["best"] = dict(zip("wb", problem.split(problem.to_original(best.theta)), strict=True), cost=best.cost)
-    elif best and table:
+    if best and table and not data["best"]:
         data["no_best"] = best.note
-    if state.status == "exploded" and segment.fault:
-        data["fault"] = segment.fault
-    if not segment.exact:
-        used = dict(zip(("dw", "db"), problem.split(segment.window(state.step, state.step).gradient[0]), strict=True))
-        if schedule := segment.schedule if segment.schedule.size else None:
-            data["batch"] = {"number": schedule.batch_at(state.step) + 1, "of": schedule.per_epoch, **used}
-        if problem.custom:
-            data["code"] = {**used, "agrees": not segment.disagreements(state.step).any()}
+    if fault := descent.timeline.fault(state.step):
+        data["fault"] = fault
+    if segment and not segment.exact:
+        dw, db = model.parameters.w_and_b(chunk.records.gradient[0])
+        if segment.batches.size:
+            number = segment.batches.batch_at(state.step) + 1
+            data["batch"] = {"number": number, "of": segment.batches.per_epoch, "dw": dw, "db": db}
+        if model.own_gradient:
+            data["code"] = {"dw": dw, "db": db, "agrees": not segment.disagreements(state.step).any()}
     return data

@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from gdtui.analysis.reference import Best, at_hand, best
-from gdtui.debugger.opening import Origin
+from gdtui.analysis.reference import Best, best, best_if_ready
+from gdtui.debugger.origin import Origin
+from gdtui.debugger.view_registry import all_views
 from gdtui.engine.descent import Descent
-from gdtui.engine.readings import Readings, names
-from gdtui.engine.regression import Regression
-from gdtui.engine.run import Run, Subject
+from gdtui.engine.problem import Problem
+from gdtui.engine.run import Run
+from gdtui.engine.variables import Names, Variables
 from gdtui.errors import quote, unknown
 from gdtui.expressions import Expression, parse
 from gdtui.tables.table import Progress
-
-PACES = (1, 2, 5, 10, 20, 50, 100, 1000, 10_000, 100_000)  # steps a second
 
 
 @dataclass
@@ -37,7 +36,7 @@ class Display:
 @dataclass(eq=False)
 class Workspace:
     descent: Descent
-    origins: dict[Subject, Origin]
+    origins: dict[Problem, Origin]
     breakpoints: dict[int, Expression] = field(default_factory=dict)
     watches: list[Expression] = field(default_factory=list)
     display: Display = field(default_factory=Display)
@@ -55,44 +54,43 @@ class Workspace:
 
     @property
     def origin(self) -> Origin:
-        return self.origins[self.descent.run.subject]
+        return self.origins[self.descent.run.problem]
 
     @property
     def best(self) -> Best | None:
         """The screen does not wait for scikit-learn, so there it may be None for a moment."""
-        return (at_hand if self.on_screen else best)(self.descent.problem)
+        return (best_if_ready if self.on_screen else best)(self.descent.model)
 
     @property
     def parameter(self) -> int:
-        return min(self.display.parameter, self.descent.problem.size - 1)
+        return min(self.display.parameter, self.descent.model.size - 1)
 
     @property
     def against(self) -> int:
-        size, other = self.descent.problem.size, self.display.against
+        size, other = self.descent.model.size, self.display.against
         return (self.parameter + 1) % size if other is None or other >= size or other == self.parameter else other
 
     @property
+    def features(self) -> tuple[str, ...]:
+        data = self.descent.model.data
+        return data.features if data else ()
+
+    @property
     def views(self) -> list[str]:
-        problem = self.descent.problem
-        return [
-            "bowl",
-            *["contours"] * (problem.size > 1),
-            *["fit"] * isinstance(problem, Regression),
-            "parameters",
-            "history",
-        ]
+        return [name for name, view in all_views().items() if view.suits(self.descent.model)]
 
     @property
     def view(self) -> str:
-        return self.display.view if self.display.view in (*self.views, "cost") else "bowl"
+        views = self.views
+        return self.display.view if self.display.view in views else views[0]
 
     def add(self, run: Run, origin: Origin) -> None:
-        self.origins[run.subject] = origin
+        self.origins[run.problem] = origin
         self.descent.enter(run)
         self.display.parameter, self.display.against = 0, None
 
     def loading(self, share: float) -> None:
-        self.descent.pulse()
+        self.descent.interrupt.check()
         if self.progress:
             self.progress(share)
 
@@ -113,34 +111,41 @@ class Workspace:
         return number
 
     def index(self, name: str, columns_first: bool = False) -> int:
-        """A parameter's place, from its symbol, its column's name, or a short form such as w2."""
-        problem = self.descent.problem
-        symbols = {symbol: j for j, symbol in enumerate(problem.symbols)}
-        columns = {feature: j for j, feature in enumerate(problem.features)}
-        short_forms = {"w": 0, "w[0]": 0} | {f"w{j}": j for j in range(problem.weights)}
+        """A parameter's place, from its symbol, its column's name, its full name or its label on the screen."""
+        parameters = self.descent.model.parameters
+        symbols = {symbol: j for j, symbol in enumerate(parameters.symbols)}
+        columns = {feature: j for j, feature in enumerate(self.features)}
         tiers = [[columns], [symbols]] if columns_first else [[symbols, columns]]
-        for tier in [*tiers, [short_forms]]:
-            spellings = [pair for group in tier for pair in group.items()]
-            exact = [j for spelling, j in spellings if spelling == name]
-            in_any_case = [j for spelling, j in spellings if spelling.casefold() == name.casefold()]
-            if exact or in_any_case:
-                return (exact or in_any_case)[0]
+        for tier in tiers:
+            if (j := _look_up(name, tier)) is not None:
+                return j
+        if (j := parameters.find(name)) is not None:
+            return j
+        if parameters.numbered:
+            short_forms = {"w": 0} | {f"w{j}": j for j in range(parameters.weights)}
+            if (j := _look_up(name, [short_forms])) is not None:
+                return j
         raise unknown("column" if columns_first else "parameter", name, columns | symbols)
 
     def namesake(self, name: str) -> str:
         """A note for when `name` was taken as a symbol, though a column has that name too."""
-        problem = self.descent.problem
-        for symbol, feature in zip(problem.symbols, problem.features, strict=False):
-            if feature == name != symbol:
-                return f"The weight of the column {quote(name)} is {symbol}."
-        return ""
+        if name not in self.features:
+            return ""
+        symbol = self.descent.model.parameters.symbol(self.features.index(name))
+        return "" if symbol == name else f"The weight of the column {quote(name)} is {symbol}."
 
     def expression(self, text: str) -> Expression:
-        return parse(text, names(self.descent.problem))
+        return parse(text, Names(self.descent.model))
 
     def value(self, expression: Expression) -> float | bool:
         """At the current step. It is NaN where there is none."""
-        descent = self.descent
-        here = descent.segment.window(descent.state.step, descent.state.step)
-        value = float(np.ravel(expression(Readings(descent.run, descent.segment, here)))[0])
+        value = float(np.ravel(expression(Variables(self.descent.timeline, self.descent.moment.chunk)))[0])
         return bool(value) if expression.is_condition else value
+
+
+def _look_up(name: str, tables: list[dict[str, int]]) -> int | None:
+    """As it is spelled, or failing that in any case."""
+    spellings = [pair for table in tables for pair in table.items()]
+    exact = [j for spelling, j in spellings if spelling == name]
+    in_any_case = [j for spelling, j in spellings if spelling.casefold() == name.casefold()]
+    return next(iter(exact + in_any_case), None)

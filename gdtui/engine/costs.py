@@ -1,47 +1,100 @@
-"""What one row adds to each cost, beside its derivative with respect to the prediction."""
+"""What one row adds to each cost, and under it the derivative. z is the row's prediction, and y its target.
 
-import math
+These functions take single numbers or arrays, and numba compiles them. So they use only arithmetic and NumPy's
+elementwise functions.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-COSTS = ("mse", "half-mse", "mae", "logistic")
-MSE, HALF_MSE, MAE, LOGISTIC = range(4)
-TITLES = {"mse": "MSE", "half-mse": "half MSE", "mae": "MAE", "logistic": "log loss"}
 
-BEND = {"mse": 2.0, "half-mse": 1.0, "mae": 0.0, "logistic": 0.25}
-"""Each row's second derivative: constant for squared error, and at most this for the logistic cost."""
-
-
-# NumPy's exp rounds differently from the C library's, which compiled code calls. Single numbers
-# take the C library's here too, so that both give the same bits. Arrays serve only pictures.
-def exp(x: Any) -> Any:
-    return np.exp(x) if isinstance(x, np.ndarray) else math.exp(x)
-
-
-def terms(cost: int, prediction: Any, y: Any) -> tuple[Any, Any, Any, Any]:
-    """A row's `value`, `doubt`, slope and score. Its cost is value + log(1 + doubt).
-
-    Only the logistic cost has a doubt. The score is the squared error, or 1 for a right class.
-    """
-    error = prediction - y
-    square = error * error
-    if cost == MSE:
-        return square, 0.0, 2.0 * error, square
-    if cost == HALF_MSE:
-        return 0.5 * square, 0.0, error, square
-    if cost == MAE:
-        return abs(error), 0.0, 1.0 * (error > 0) - 1.0 * (error < 0), square
-    # log(1 + exp(-margin)), arranged so that exp never overflows. Its slope is sigmoid(prediction) - y.
-    side = 2.0 * y - 1.0
-    margin = side * prediction
-    doubt = exp(-abs(margin))
-    wrong = 1.0 * (margin < 0)
-    slope = -side * (wrong + (1.0 - wrong) * doubt) / (1.0 + doubt)
-    return -wrong * margin, doubt, slope, 1.0 * ((prediction > 0) == (y > 0))
+@dataclass(frozen=True)
+class Cost:
+    title: str
+    loss: Callable[[Any, Any], Any]
+    slope: Callable[[Any, Any], Any]
+    code: tuple[str, str]  # the loss and the slope, for an exported script
+    words: tuple[str, str]  # the same, for the whiteboard
+    curvature: float  # the most that the loss's second derivative can be; 0 for one made of straight lines
+    squared: bool = False  # a multiple of the squared error, and so an exact bowl
+    bounded_slope: bool = False  # then no step can be larger than some multiple of alpha
+    classifies: bool = False  # y is 0 or 1, and z is the log of the odds
 
 
-def loss(cost: int, predictions: Any, y: Any) -> tuple[Any, Any]:
-    """Each row's cost and slope, for arrays."""
-    value, doubt, slope, _ = terms(cost, predictions, y)
-    return value + np.log1p(doubt), slope
+def squared_error(z: Any, y: Any) -> Any:
+    return (z - y) * (z - y)
+
+
+def squared_error_slope(z: Any, y: Any) -> Any:
+    return 2.0 * (z - y)
+
+
+def half_squared_error(z: Any, y: Any) -> Any:
+    return 0.5 * ((z - y) * (z - y))
+
+
+def half_squared_error_slope(z: Any, y: Any) -> Any:
+    return z - y
+
+
+def absolute_error(z: Any, y: Any) -> Any:
+    return abs(z - y)
+
+
+def absolute_error_slope(z: Any, y: Any) -> Any:
+    return np.sign(z - y)
+
+
+def log_loss(z: Any, y: Any) -> Any:
+    """log(1 + exp(-margin)), arranged so that exp never overflows."""
+    margin = (2.0 * y - 1.0) * z
+    return np.maximum(-margin, 0.0) + np.log1p(np.exp(-abs(margin)))
+
+
+def log_loss_slope(z: Any, y: Any) -> Any:
+    sigmoid = 0.5 + 0.5 * np.tanh(z / 2)  # the same as 1 / (1 + exp(-z)), which can overflow
+    return sigmoid - y
+
+
+COSTS = {
+    "mse": Cost(
+        "MSE",
+        squared_error,
+        squared_error_slope,
+        code=("(z - y) ** 2", "2 * (z - y)"),
+        words=("error²", "2 × error"),
+        curvature=2.0,
+        squared=True,
+    ),
+    "half-mse": Cost(
+        "half MSE",
+        half_squared_error,
+        half_squared_error_slope,
+        code=("(z - y) ** 2 / 2", "z - y"),
+        words=("error² / 2", "error"),
+        curvature=1.0,
+        squared=True,
+    ),
+    "mae": Cost(
+        "MAE",
+        absolute_error,
+        absolute_error_slope,
+        code=("np.abs(z - y)", "np.sign(z - y)"),
+        words=("|error|", "sign(error)"),
+        curvature=0.0,
+        bounded_slope=True,
+    ),
+    "logistic": Cost(
+        "log loss",
+        log_loss,
+        log_loss_slope,
+        code=("np.logaddexp(0, z) - y * z", "np.exp(-np.logaddexp(0, -z)) - y"),
+        words=("log loss", "error"),
+        curvature=0.25,
+        bounded_slope=True,
+        classifies=True,
+    ),
+}

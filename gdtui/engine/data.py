@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.arrays import Floats
 from gdtui.errors import InputError, quote
 
 BLOCK = 100_000  # cells handled at a time, which fit in the processor's cache
@@ -15,7 +15,10 @@ class Data:
     """Our own copy of the table, as rows of [features, 1, target]."""
 
     def __init__(self, x: Floats, y: Floats, features: Sequence[str] | None = None, target: str | None = None) -> None:
-        x, y = x[:, None] if x.ndim == 1 else x, y[:, 0] if y.ndim == 2 and y.shape[1] == 1 else y
+        if x.ndim == 1:
+            x = x[:, None]
+        if y.ndim == 2 and y.shape[1] == 1:
+            y = y[:, 0]
         if x.ndim != 2 or y.ndim != 1 or len(x) != len(y) or not x.size:
             raise InputError(f"X needs one row of features for each value of y; the shapes are {x.shape} and {y.shape}")
         self.rows, self.width = x.shape
@@ -33,9 +36,17 @@ class Data:
                     f"row {part.start + i} of {quote(name)} is {block[i, j]}; drop or fill such rows first"
                 )
 
+    @property
+    def x(self) -> Floats:
+        return self.table[:, :-2]
+
+    @property
+    def y(self) -> Floats:
+        return self.table[:, -1]
+
     def without(self, column: int) -> "Data":
         features = self.features[:column] + self.features[column + 1 :]
-        return Data(np.delete(self.table[:, :-2], column, axis=1), self.table[:, -1], features, self.target)
+        return Data(np.delete(self.x, column, axis=1), self.y, features, self.target)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -102,7 +113,7 @@ class Data:
     @cached_property
     def classes(self) -> tuple[float, float]:
         """The target's two values; the larger counts as class 1."""
-        y = self.table[:, -1]
+        y = self.y
         low, high = float(y.min()), float(y.max())
         if low == high or not ((y == low) | (y == high)).all():
             count = len(np.unique(y))

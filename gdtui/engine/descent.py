@@ -1,44 +1,31 @@
 """The engine's public face: a position on one of several runs, which observers can follow."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from gdtui.engine import search
-from gdtui.engine.defaults import default_alpha
+from gdtui.engine.arrays import Floats
 from gdtui.engine.history import history
-from gdtui.engine.inputs import checked_gradient, table_from
+from gdtui.engine.inputs import problem_from
 from gdtui.engine.interrupt import Interrupt, Interrupted
-from gdtui.engine.optimizers import Floats
-from gdtui.engine.problem import Problem
-from gdtui.engine.readings import names
-from gdtui.engine.regression import Gradient
-from gdtui.engine.run import Run, Subject
-from gdtui.engine.search import Reached
-from gdtui.engine.segment import Segment
-from gdtui.engine.settings import MAX_STEP, SETTINGS, START, Settings, number, numbers, read_option, whole
-from gdtui.engine.state import State, state_at
-from gdtui.engine.surface import Formula, Surface
-from gdtui.errors import InputError
+from gdtui.engine.models.model import Model
+from gdtui.engine.models.own_gradient import Gradient
+from gdtui.engine.replay.segment import Segment
+from gdtui.engine.run import Run
+from gdtui.engine.search import Stop
+from gdtui.engine.settings import MAX_STEP, START, Settings, number, numbers, read_option, whole
+from gdtui.engine.state import State
+from gdtui.engine.timelines.replayed import Replayed
+from gdtui.engine.timelines.timeline import Moment, Timeline
+from gdtui.engine.variables import Names
 from gdtui.expressions import Expression, parse
 
 if TYPE_CHECKING:
     import pandas as pd
 
 GIVE_UP = 100_000_000
-
-
-def first_run(subject: Subject, options: Mapping[str, Any]) -> Run:
-    """A run from SETUP options. Those that are None are left at their defaults."""
-    given = {name: read_option(name, value, SETTINGS | START) for name, value in options.items() if value is not None}
-    settings = Settings().changed({name: value for name, value in given.items() if name in SETTINGS})
-    problem = subject.problem(settings)
-    theta = problem.placed(problem.start if isinstance(problem, Surface) else np.zeros(problem.size), given)
-    if "alpha" not in given:
-        settings = settings.changed({"alpha": default_alpha(problem, settings, theta)})
-    return Run.begin(subject, settings, (settings, theta))
 
 
 class Descent:
@@ -51,8 +38,8 @@ class Descent:
 
     runs: list[Run]
     run: Run
-    state: State
-    stop: Reached
+    moment: Moment
+    stop: Stop
     """Where the last move ended, and why, if it was not simply done."""
 
     def __init__(
@@ -66,17 +53,8 @@ class Descent:
         gradient: Gradient | None = None,
         **options: Any,
     ) -> None:
-        if formula is not None:
-            beside = {"X": X, "y": y, "target": target, "features": features, "gradient": gradient}
-            if given := [name for name, value in beside.items() if value is not None]:
-                raise InputError(f"a formula has no data and its own gradient, so it takes no {given[0]}")
-            subject = Subject(Formula(formula))
-        elif X is None:
-            raise InputError("give either X and y, or a formula")
-        else:
-            own = None if gradient is None else checked_gradient(gradient)
-            subject = Subject(table_from(X, y, features, target), own)
-        self._open([first_run(subject, options)], 0)
+        problem = problem_from(X, y, formula=formula, target=target, features=features, gradient=gradient)
+        self._open([Run(Replayed.from_options(problem, options))], 0)
 
     @classmethod
     def of(cls, runs: list[Run], current: int = 0) -> Self:
@@ -91,11 +69,11 @@ class Descent:
         """Set it, from any thread, to end the current move at a valid state."""
         self.due: Callable[[], bool] = lambda: True
         """Asked after each chunk of a long move: whether the observers should hear of it."""
-        self._arrive(Reached(self.run.position))
+        self._arrive(Stop(self.run.position))
 
     def scratch(self, run: Run | None = None) -> "Descent":
         """A descent to try things on, of `run` or a copy of the current one. An interruption here reaches it too."""
-        copy = Descent.of([run or replace(self.run, end=self.run.position)])
+        copy = Descent.of([run or Run(self.timeline, self.run.position, self.run.position)])
         copy.interrupt = self.interrupt
         return copy
 
@@ -105,21 +83,34 @@ class Descent:
         return self.runs.index(self.run) + 1
 
     @property
-    def segment(self) -> Segment:
-        return self.run.segment(self.run.position)
+    def state(self) -> State:
+        return self.moment.state
 
     @property
-    def problem(self) -> Problem:
-        return self.segment.problem
+    def timeline(self) -> Timeline:
+        return self.run.timeline
+
+    @property
+    def model(self) -> Model:
+        return self.moment.chunk.model
+
+    @property
+    def theta(self) -> Floats:
+        return np.array(self.moment.chunk.records.theta[0])
+
+    @property
+    def cost(self) -> float:
+        """NaN where the state has none."""
+        return float(self.moment.chunk.on_all_rows().cost[0])
+
+    @property
+    def segment(self) -> Segment:
+        """InputError on a run that our own loop did not compute."""
+        return self.timeline.replayed.segment_at(self.run.position)
 
     @property
     def settings(self) -> Settings:
         return self.segment.settings
-
-    @property
-    def theta(self) -> Floats:
-        """The weights, then the bias, as one array."""
-        return np.array(self.state.w + (() if self.state.b is None else (self.state.b,)))
 
     def subscribe(self, observer: Callable[[State], object]) -> Callable[[], None]:
         """Call `observer` with each new state, until the returned function is called."""
@@ -133,27 +124,23 @@ class Descent:
         self._observers = [*self._observers, notify]
         return unsubscribe
 
-    def pulse(self) -> None:
-        if self.interrupt.is_set():
-            raise Interrupted
-
-    def insist(self) -> State:
+    def completed(self) -> State:
         """The state after a move that is of use only when complete."""
         if self.stop.reason == "interrupted":
             raise Interrupted
         return self.state
 
-    def _arrive(self, stop: Reached) -> State:
-        state = state_at(self.run.segment(stop.step), stop.step)
+    def _arrive(self, stop: Stop) -> State:
+        self.moment, self.stop = self.timeline.moment(stop.step), stop
         self.run.position, self.run.end = stop.step, max(stop.step, self.run.end)
-        self.state, self.stop = state, stop
+        state = self.state
         for observer in self._observers:
             observer(state)
         return state
 
-    def _follow(self, places: Iterator[Reached], start: int | None = None) -> State:
+    def _follow(self, places: Iterator[Stop], start: int | None = None) -> State:
         """Move along, telling the observers of each place, and stay at the last one even when interrupted."""
-        place = Reached(self.run.position if start is None else start)
+        place = Stop(self.run.position if start is None else start)
         try:
             with self.interrupt.listening():
                 for count, following in enumerate(places):
@@ -161,9 +148,9 @@ class Descent:
                         self._arrive(place)
                     place = following
         except Interrupted:
-            place = Reached(place.step, "interrupted")
+            place = Stop(place.step, "interrupted")
         except KeyboardInterrupt:
-            self._arrive(Reached(place.step, "interrupted"))
+            self._arrive(Stop(place.step, "interrupted"))
             raise
         self._arrive(place)
         if place.reason == "interrupted":
@@ -172,11 +159,14 @@ class Descent:
 
     def goto(self, step: int) -> State:
         """Go to a step, earlier or later. Only an overflow or an interruption cuts the way short."""
-        step, last = whole("the step", step), self.run.segments[-1]
-        if step <= last.reached:
-            return self._arrive(Reached(step))
-        chunks = self.run.chunks(last.reached + 1, step, self.pulse)
-        return self._follow((Reached(trace.last) for _, trace in chunks), start=last.reached)
+        step, reached = whole("the step", step), self.timeline.reached
+        if step <= reached:
+            return self._arrive(Stop(self.timeline.nearest(step, upwards=step > self.run.position)))
+        chunks = self.timeline.chunks(reached + 1, step, self.interrupt.check)
+        self._follow((Stop(chunk.records.last) for chunk in chunks), start=reached)
+        if not self.stop.reason and self.timeline.ends_at(self.stop.step):
+            self.stop = Stop(self.stop.step, "end")
+        return self.state
 
     def step(self, count: int = 1) -> State:
         return self.goto(min(self.run.position + whole("the number of steps", count), MAX_STEP))
@@ -187,49 +177,54 @@ class Descent:
     def epoch(self, count: int = 1) -> State:
         """Go to the start of a later epoch or, with a negative count, an earlier one."""
         count = whole("the number of epochs", count, least=-MAX_STEP)
-        inside = self.run.epoch_start(self.state.epoch) < self.run.position
-        wanted = max(self.state.epoch + count + (count < 0 and inside), 0)
-        return self.goto(min(self.run.epoch_start(wanted), MAX_STEP) if count else self.run.position)
+        if count == 0:
+            return self.goto(self.run.position)
+        wanted = self.state.epoch + count
+        if count < 0 and self.timeline.epoch_start(self.state.epoch) < self.run.position:
+            wanted += 1  # the start of this epoch is the first stop on the way back
+        return self.goto(min(self.timeline.epoch_start(max(wanted, 0)), MAX_STEP))
 
     def _conditions(self, conditions: Iterable[str | Expression] | str) -> list[Expression]:
         conditions = [conditions] if isinstance(conditions, str) else conditions
-        return [parse(c, names(self.problem)) if isinstance(c, str) else c for c in conditions]
+        return [parse(c, Names(self.model)) if isinstance(c, str) else c for c in conditions]
 
     def proceed(self, limit: int = GIVE_UP, until: Iterable[str | Expression] | str = ()) -> State:
         """The `continue` command: on until a condition holds or the run converges, stalls or diverges."""
         conditions, status = self._conditions(until), self.state.status
         last = min(self.run.position + whole("the most steps", limit), MAX_STEP)
-        if status in ("converged", "stalled") and not conditions and self.segment is self.run.segments[-1]:
-            return self._arrive(Reached(self.run.position, status))
-        state = self._follow(search.forward(self.run, status, last, conditions, self.pulse))
-        if not self.stop.reason and state.step == last:
-            self.stop = Reached(last, "limit")
+        at_rest = status in ("converged", "stalled") and self.timeline.segment_at(MAX_STEP) is self.moment.chunk.segment
+        if at_rest and not conditions:  # and no edit lies ahead
+            return self._arrive(Stop(self.run.position, status))
+        state = self._follow(search.forward(self.run, status, last, conditions, self.interrupt.check))
+        if not self.stop.reason and self.timeline.ends_at(state.step):
+            self.stop = Stop(state.step, "end")
+        elif not self.stop.reason and state.step == last:
+            self.stop = Stop(last, "limit")
         return state
 
     def reverse(self, until: Iterable[str | Expression] | str = ()) -> State:
         """Back to the latest earlier step at which a condition holds, or to the start."""
-        return self._follow(search.backward(self.run, self._conditions(until), self.pulse))
+        return self._follow(search.backward(self.run, self._conditions(until), self.interrupt.check))
 
     def set(self, *, w: Any = None, b: Any = None, **options: Any) -> State:
         """Change parameters or settings here. If this run has a future, that is kept, and a new run begins."""
         start = {name: read_option(name, options.pop(name), START) for name in START if name in options}
-        settings = self.settings.changed(options)
-        problem = self.run.subject.problem(settings)
+        timeline, settings, step = self.timeline.replayed, self.settings.changed(options), self.run.position
         if start:
-            home = problem.adopt(self.run.home[1], self.run.subject.problem(self.run.home[0]))
-            return self._restart(Run.begin(self.run.subject, settings, (settings, problem.placed(home, start))))
-        moves = {"start_w": w is not None and numbers("w", w)} | ({} if b is None else {"start_b": number("b", b)})
-        theta = problem.placed(problem.adopt(self.theta, self.problem), moves)
+            return self._restart(timeline.restarted(settings, start.get("start_w"), start.get("start_b")))
+        model = timeline.problem.model(settings)
+        w, b = None if w is None else numbers("w", w), None if b is None else number("b", b)
+        theta = model.parameters.placed(model.adopt(self.theta, self.model), w, b)
         if settings == self.settings and np.array_equal(theta, self.theta):
-            return self._arrive(Reached(self.run.position))
-        return self.enter(self.run.edited(settings, theta), instead=self.run.position == self.run.end)
+            return self._arrive(Stop(step))
+        return self.enter(Run(timeline.edited(step, settings, theta), step, step), instead=step == self.run.end)
 
     def reset(self) -> State:
-        """Begin again from the starting line, with the current settings. The old run is kept."""
-        return self._restart(Run.begin(self.run.subject, self.settings, self.run.home))
+        """Begin again from the start, with the current settings. The old run is kept."""
+        return self._restart(self.timeline.replayed.restarted(self.settings))
 
-    def _restart(self, run: Run) -> State:
-        return self.enter(run, instead=self.run.end == 0)
+    def _restart(self, timeline: Timeline) -> State:
+        return self.enter(Run(timeline), instead=self.run.end == 0)
 
     def enter(self, run: Run, instead: bool = False) -> State:
         """Make `run` the current one, beside the others or in the place of the current one."""
@@ -238,7 +233,7 @@ class Descent:
         elif run not in self.runs:
             self.runs.append(run)
         self.run = run
-        return self._arrive(Reached(run.position))
+        return self._arrive(Stop(run.position))
 
     def switch(self, number: int) -> State:
         """Go to another run, counted from 1, at the step where it was left."""

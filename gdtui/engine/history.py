@@ -1,16 +1,15 @@
-"""A run's past as a table: every step while that is cheap, and the kept steps after."""
+"""A run's past as a table: every step while that is cheap, and the checkpoints after."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gdtui.engine.compiler import Pulse, no_pulse
-from gdtui.engine.readings import Readings, score_name
+from gdtui.engine.interrupt import CheckCancel, never_cancel
 from gdtui.engine.run import Run
-from gdtui.engine.segment import Segment
-from gdtui.engine.trace import Trace
+from gdtui.engine.variables import Variables
 
 WHOLE = 10_000  # steps
 VISITS = 300_000_000  # table cells that recomputing it may visit: under a second
@@ -22,22 +21,22 @@ class History:
     thinned: bool
 
 
-def history(run: Run, pulse: Pulse = no_pulse) -> History:
+def history(run: Run, check_cancel: CheckCancel = never_cancel) -> History:
     """From step 0 to the current one. Parameters are in the units that were shown at each step."""
-    last = run.position
-    problems = [segment.problem for segment, _, _ in run.spans(0, last)]
-    affordable = max(VISITS // max(max(problem.step_rows.size for problem in problems), 1), 16)
-    parts: list[tuple[Segment, Trace]]
+    timeline, last = run.timeline, run.position
+    models = [chunk.model for chunk in timeline.checkpoints(last)]
+    affordable = max(VISITS // max(1, *(model.step_rows.size for model in models)), 16)
     if last <= min(WHOLE, affordable):
-        parts = list(run.chunks(0, last, pulse))
+        chunks = list(timeline.chunks(0, last, check_cancel))
     else:
-        parts = [(s, t if s.exact else t[:: -(-len(t) // affordable)]) for s, t in run.marks(last - 1)]
-        parts += run.chunks(last, last, pulse)
-    scores = [name for name in ("mse", "accuracy") if name in map(score_name, problems)]
-    symbols = max((problem.symbols for problem in problems), key=len)
-    readings = [Readings(run, segment, trace, pulse) for segment, trace in parts]
+        kept = timeline.checkpoints(last - 1)
+        chunks = [chunk if chunk.exact else chunk[:: math.ceil(len(chunk) / affordable)] for chunk in kept]
+        chunks.append(timeline.around(last))
+    scores = [name for name in ("mse", "accuracy") if any(model.score_name == name for model in models)]
+    symbols = max((model.parameters.symbols for model in models), key=len)
+    parts = [Variables(timeline, chunk, check_cancel) for chunk in chunks]
     names = ["step", "epoch", "alpha", "cost", *scores, *symbols, *(f"d{symbol}" for symbol in symbols)]
-    columns: dict[str, NDArray[Any]] = {name: np.concatenate([part[name] for part in readings]) for name in names}
+    columns: dict[str, NDArray[Any]] = {name: np.concatenate([part[name] for part in parts]) for name in names}
     columns |= {name: columns[name].astype(np.int64) for name in ("step", "epoch")}
-    columns["scaled"] = np.concatenate([np.full(len(trace), segment.settings.scale) for segment, trace in parts])
+    columns["scaled"] = np.concatenate([np.full(len(chunk), chunk.model.scaled) for chunk in chunks])
     return History(columns, thinned=len(columns["step"]) <= last)

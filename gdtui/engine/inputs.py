@@ -1,17 +1,37 @@
 """From the arrays, frames and functions that a Python caller gives to what the engine works on."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from gdtui.engine.arrays import Floats
 from gdtui.engine.data import Data
-from gdtui.engine.optimizers import Floats
-from gdtui.engine.regression import Gradient, WrongShape
+from gdtui.engine.models.formula import Formula
+from gdtui.engine.models.own_gradient import Gradient, OwnGradient, WrongShape
+from gdtui.engine.problem import Problem
 from gdtui.errors import InputError, quote, unknown
 
 
-def table_from(X: Any, y: Any, features: Sequence[str] | None, target: str | None) -> Data:
+def problem_from(
+    X: Any, y: Any, *, formula: str | None, target: str | None, features: Sequence[str] | None, gradient: Any
+) -> Problem:
+    if formula is not None:
+        beside = {"X": X, "y": y, "target": target, "features": features, "gradient": gradient}
+        if given := [name for name, value in beside.items() if value is not None]:
+            raise InputError(f"a formula has no data and its own gradient, so it takes no {given[0]}")
+        return Problem(fixed=Formula(formula))
+    if X is None:
+        raise InputError("give either X and y, or a formula")
+    return table_problem(_table(X, y, features, target), None if gradient is None else _checked(gradient))
+
+
+def table_problem(data: Data, gradient: Gradient | None) -> Problem:
+    return Problem(data, partial(OwnGradient, gradient=gradient)) if gradient else Problem(data)
+
+
+def _table(X: Any, y: Any, features: Sequence[str] | None, target: str | None) -> Data:
     names: list[Any] | None
     if hasattr(X, "columns"):
         X, y = _choose_columns(X, y, features, target)
@@ -97,7 +117,7 @@ def _floats(name: str, values: Any) -> Floats:
     return floats
 
 
-def checked_gradient(gradient: Callable[..., Any]) -> Gradient:
+def _checked(gradient: Callable[..., Any]) -> Gradient:
     """The same function, refusing an answer that NumPy would broadcast without a word."""
     if not callable(gradient):
         raise InputError("gradient must be a function (X, y, w, b) -> (dw, db)")

@@ -1,8 +1,15 @@
 """Ending long work early, from any thread."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event
+
+CheckCancel = Callable[[], None]
+"""Called often during long work. It raises to abandon that work."""
+
+
+def never_cancel() -> None:
+    """For work that cannot be abandoned."""
 
 
 class Interrupted(Exception):
@@ -13,6 +20,10 @@ class Interrupt(Event):
     """Set it to end the work that is under way. Set while there is none, it does nothing."""
 
     _depth = 0
+
+    def check(self) -> None:
+        if self.is_set():
+            raise Interrupted
 
     @contextmanager
     def listening(self) -> Iterator[None]:

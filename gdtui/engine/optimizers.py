@@ -1,99 +1,152 @@
-"""How each optimizer turns a gradient into a move, with PyTorch's formulas.
+"""How each optimizer turns a gradient g into new parameters w, with PyTorch's formulas.
 
-    gd        w -= α g                     then, with l1, w is shrunk towards 0 by α l1
-    momentum  v = μ v + g                  w -= α v
-    nesterov  v = μ v + g                  w -= α (g + μ v)
-    adagrad   s = s + g²                   w -= α g / (√s + ε)
-    rmsprop   s = ρ s + (1 - ρ) g²         w -= α g / (√s + ε)
-    adam      m = β₁ m + (1 - β₁) g        w -= α m̂ / (√ŝ + ε)
-              s = β₂ s + (1 - β₂) g²       where m̂ = m / (1 - β₁ᵗ) and ŝ = s / (1 - β₂ᵗ)
+Some textbooks put alpha inside the velocity, or eps under the root; PyTorch does neither.
 
-Some textbooks put α inside the velocity, or ε under the root; PyTorch does neither.
+A rule reads its memory from `before` and writes it to `after`. It takes single numbers or arrays, and numba compiles
+it. It uses no powers, since compiled and interpreted ones differ in their last bit.
 """
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import namedtuple
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-GD, MOMENTUM, NESTEROV, ADAGRAD, RMSPROP, ADAM = range(6)
+FRACTIONS = (0, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999)
+
+
+def option(default: float | None, about: str, below: float = 1.0, menu: tuple[object, ...] = FRACTIONS) -> Any:
+    """A number from 0 up to `below`, which becomes an option of every interface. With no default, it is above 0."""
+    return field(default=default, metadata={"about": about, "below": below, "menu": menu})
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    alpha: float = 1.0  # replaced by one that suits the problem, unless the user gives one
+    momentum: float = option(0.9, "For momentum and nesterov")
+    rho: float = option(0.99, "RMSProp's smoothing")
+    beta1: float = option(0.9, "Adam's smoothing of gradients")
+    beta2: float = option(0.999, "Adam's smoothing of their squares")
+    eps: float | None = option(
+        None, "What adaptive optimizers add before dividing", math.inf, ("default", 1e-12, 1e-8, 1e-4)
+    )
+
+
+OPTIONS = {each.name: each for each in fields(Hyperparameters) if each.metadata}
+Rates = namedtuple("Rates", ["alpha", *OPTIONS])  # type: ignore[misc]
+"""The hyperparameters as plain numbers, which compiled code can take."""
 
 
 @dataclass(frozen=True)
 class Optimizer:
-    code: int
-    memory: tuple[str, ...] = ()  # what it remembers for each parameter
-    settings: tuple[str, ...] = ()
-    eps: float = 0.0  # the default; only the adaptive optimizers have one
+    rule: Callable[[Any, Any, Any, Any, Any], Any]
+    formula: tuple[str, ...]  # the rule as expressions, for the screen, exported scripts and the manual
+    memory: Mapping[str, str] = field(default_factory=dict)  # what it keeps for each parameter, and what that is
+    options: tuple[str, ...] = ()
+    limit: Callable[[Any], float] | None = None  # its largest stable alpha on a bowl, over plain descent's
+    eps: float = 0.0  # the default
+    step_size: str = ""  # for an adaptive optimizer: what takes the place of alpha
+    crossing: tuple[int, int] = (100, 100)
+    """An adaptive optimizer's default alpha reaches the optimum in about this many steps: on all rows, on batches."""
 
     @property
     def adaptive(self) -> bool:
-        """Whether it divides by the gradient's size, so that no step can grow without bound."""
-        return self.eps > 0
+        """Whether it divides by the gradient's size, so that each parameter moves by about alpha."""
+        return bool(self.step_size)
 
-    def memory_size(self, parameters: int) -> int:
-        return len(self.memory) * parameters + 2 * (self.code == ADAM)
+    @property
+    def plain(self) -> bool:
+        return not self.memory
+
+
+def gradient_descent(w: Any, g: Any, before: Any, after: Any, rates: Any) -> Any:
+    return w - rates.alpha * g
+
+
+def momentum(w: Any, g: Any, before: Any, after: Any, rates: Any) -> Any:
+    after[0] = velocity = rates.momentum * before[0] + g
+    return w - rates.alpha * velocity
+
+
+def nesterov(w: Any, g: Any, before: Any, after: Any, rates: Any) -> Any:
+    after[0] = velocity = rates.momentum * before[0] + g
+    return w - rates.alpha * (g + rates.momentum * velocity)
+
+
+def adagrad(w: Any, g: Any, before: Any, after: Any, rates: Any) -> Any:
+    after[0] = squares = before[0] + g * g
+    return w - rates.alpha * g / (np.sqrt(squares) + rates.eps)
+
+
+def rmsprop(w: Any, g: Any, before: Any, after: Any, rates: Any) -> Any:
+    after[0] = squares = rates.rho * before[0] + (1.0 - rates.rho) * g * g
+    return w - rates.alpha * g / (np.sqrt(squares) + rates.eps)
+
+
+def adam(w: Any, g: Any, before: Any, after: Any, rates: Any) -> Any:
+    after[0] = mean = rates.beta1 * before[0] + (1.0 - rates.beta1) * g
+    after[1] = squares = rates.beta2 * before[1] + (1.0 - rates.beta2) * g * g
+    # Both averages start at 0. The same averages of a constant 1, which are 1 - beta**step, correct for that.
+    after[2] = c1 = rates.beta1 * before[2] + (1.0 - rates.beta1)
+    after[3] = c2 = rates.beta2 * before[3] + (1.0 - rates.beta2)
+    return w - rates.alpha / c1 * mean / (np.sqrt(squares / c2) + rates.eps)
+
+
+def shrink(w: Any, amount: float) -> Any:
+    """Lasso's proximal step: move each weight towards 0, and stop there."""
+    return np.sign(w) * np.maximum(abs(w) - amount, 0.0) + 0.0  # adding 0 turns -0 into 0
 
 
 OPTIMIZERS = {
-    "gd": Optimizer(GD),
-    "momentum": Optimizer(MOMENTUM, ("v",), ("momentum",)),
-    "nesterov": Optimizer(NESTEROV, ("v",), ("momentum",)),
-    "adagrad": Optimizer(ADAGRAD, ("s",), ("eps",), eps=1e-10),
-    "rmsprop": Optimizer(RMSPROP, ("s",), ("rho", "eps"), eps=1e-8),
-    "adam": Optimizer(ADAM, ("m", "s"), ("beta1", "beta2", "eps"), eps=1e-8),
+    "gd": Optimizer(gradient_descent, ("w = w - alpha * g",), limit=lambda rates: 1.0),
+    "momentum": Optimizer(
+        momentum,
+        ("v = momentum * v + g", "w = w - alpha * v"),
+        memory={"v": "velocity"},
+        options=("momentum",),
+        limit=lambda rates: 1 + rates.momentum,
+    ),
+    "nesterov": Optimizer(
+        nesterov,
+        ("v = momentum * v + g", "w = w - alpha * (g + momentum * v)"),
+        memory={"v": "velocity"},
+        options=("momentum",),
+        limit=lambda rates: (1 + rates.momentum) / (1 + 2 * rates.momentum),
+    ),
+    "adagrad": Optimizer(
+        adagrad,
+        ("s = s + g**2", "w = w - alpha * g / (sqrt(s) + eps)"),
+        memory={"s": "squares"},
+        options=("eps",),
+        eps=1e-10,
+        step_size="alpha / (sqrt(s) + eps)",
+        crossing=(2, 2),  # its steps shrink of themselves
+    ),
+    "rmsprop": Optimizer(
+        rmsprop,
+        ("s = rho * s + (1 - rho) * g**2", "w = w - alpha * g / (sqrt(s) + eps)"),
+        memory={"s": "squares"},
+        options=("rho", "eps"),
+        eps=1e-8,
+        step_size="alpha / (sqrt(s) + eps)",
+        crossing=(1000, 100),  # on all rows, it ends by bouncing about alpha to and fro
+    ),
+    "adam": Optimizer(
+        adam,
+        (
+            "m = beta1 * m + (1 - beta1) * g",
+            "s = beta2 * s + (1 - beta2) * g**2",
+            "c1 = beta1 * c1 + (1 - beta1)",
+            "c2 = beta2 * c2 + (1 - beta2)",
+            "m_hat = m / c1",
+            "s_hat = s / c2",
+            "w = w - alpha * m_hat / (sqrt(s_hat) + eps)",
+        ),
+        memory={"m": "mean", "s": "squares", "c1": "", "c2": ""},
+        options=("beta1", "beta2", "eps"),
+        eps=1e-8,
+        step_size="alpha / (sqrt(s_hat) + eps)",
+    ),
 }
-
-
-class Rule(NamedTuple):
-    """An optimizer with its settings, as plain numbers that compiled code can take."""
-
-    optimizer: int
-    alpha: float
-    momentum: float
-    rho: float
-    beta1: float
-    beta2: float
-    eps: float
-
-
-def update(rule: Rule, size: int, theta: Floats, gradient: Floats, memory: Floats, moved: Floats, kept: Floats) -> None:
-    """Write the next parameters into `moved`, and the next memory into `kept`."""
-    alpha = rule.alpha
-    if rule.optimizer == GD:
-        for j in range(size):
-            moved[j] = theta[j] - alpha * gradient[j]
-    elif rule.optimizer == MOMENTUM or rule.optimizer == NESTEROV:
-        for j in range(size):
-            kept[j] = velocity = rule.momentum * memory[j] + gradient[j]
-            move = velocity if rule.optimizer == MOMENTUM else gradient[j] + rule.momentum * velocity
-            moved[j] = theta[j] - alpha * move
-    elif rule.optimizer == ADAGRAD or rule.optimizer == RMSPROP:
-        old, new = (1.0, 1.0) if rule.optimizer == ADAGRAD else (rule.rho, 1.0 - rule.rho)
-        for j in range(size):
-            kept[j] = squares = old * memory[j] + new * gradient[j] * gradient[j]
-            moved[j] = theta[j] - alpha * gradient[j] / (math.sqrt(squares) + rule.eps)
-    else:
-        # 1 - βᵗ as a running value, since compiled and interpreted powers differ in their last bit.
-        kept[2 * size] = first = rule.beta1 * memory[2 * size] + (1.0 - rule.beta1)
-        kept[2 * size + 1] = second = rule.beta2 * memory[2 * size + 1] + (1.0 - rule.beta2)
-        for j in range(size):
-            kept[j] = mean = rule.beta1 * memory[j] + (1.0 - rule.beta1) * gradient[j]
-            squares = rule.beta2 * memory[size + j] + (1.0 - rule.beta2) * gradient[j] * gradient[j]
-            kept[size + j] = squares
-            moved[j] = theta[j] - alpha / first * mean / (math.sqrt(squares / second) + rule.eps)
-
-
-def shrink(weights: Floats, amount: float) -> None:
-    """Lasso's proximal step: move each weight towards 0, and stop there."""
-    for j in range(len(weights)):
-        weights[j] = 0.0 if abs(weights[j]) <= amount else weights[j] - math.copysign(amount, weights[j])
-
-
-def widening(rule: Rule) -> float | None:
-    """The largest stable alpha on a bowl, as a multiple of plain descent's. Adaptive optimizers have none."""
-    mu = rule.momentum
-    return {GD: 1.0, MOMENTUM: 1 + mu, NESTEROV: (1 + mu) / (1 + 2 * mu)}.get(rule.optimizer)

@@ -1,99 +1,38 @@
-"""What a descent needs to know about the thing that it descends."""
+"""What is descended, whatever the settings: a table with a kind of model, or a cost without data."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
-
-from gdtui.engine.compiler import Pulse, no_pulse
-from gdtui.engine.loop import Custom, Model
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.data import Data
+from gdtui.engine.models.linear import Linear
+from gdtui.engine.models.model import Model
+from gdtui.engine.settings import Settings
 from gdtui.errors import InputError
 
-TOLERANCE = 1e-8
-"""How near the optimum counts as converged, relative to the problem's own scale."""
+NEED_DATA = ("scale", "bias", "cost", "l1", "l2", "batch_size")
 
 
-class Problem(ABC):
-    """A cost over parameters `theta`: the weights, then the bias if there is one.
+@dataclass(eq=False)
+class Problem:
+    """Give it `data` and what to `build` on it, or else a `fixed` model."""
 
-    Methods that take `thetas` take one row for each point.
-    """
+    data: Data | None = None
+    build: Callable[[Data, Settings], Model] = Linear
+    fixed: Model | None = None
+    _built: dict[tuple[object, ...], Model] = field(default_factory=dict, init=False)
 
-    model: Model
-    features: tuple[str, ...]  # one name for each weight
-    custom: Custom | None = None
+    def model(self, settings: Settings) -> Model:
+        if self.data is None:
+            assert self.fixed is not None
+            for name in NEED_DATA:
+                if getattr(settings, name) != getattr(Settings, name):
+                    raise InputError(f"{name.replace('_', '-')} needs a table, and this cost has no data")
+            return self.fixed
+        if settings.shape not in self._built:
+            self._built[settings.shape] = self.build(self.data, settings)
+        return self._built[settings.shape]
 
-    @property
-    def size(self) -> int:
-        return self.model.size
-
-    @property
-    def weights(self) -> int:
-        return self.model.weights
-
-    @property
-    def bias(self) -> bool:
-        return self.size > self.weights
-
-    @property
-    def symbols(self) -> tuple[str, ...]:
-        """Each parameter as commands and expressions spell it."""
-        return (("w",) if self.weights == 1 else tuple(f"w[{j}]" for j in range(self.weights))) + ("b",) * self.bias
-
-    @property
-    @abstractmethod
-    def step_rows(self) -> Floats:
-        """The rows that a full-batch step visits."""
-
-    @abstractmethod
-    def survey(self, thetas: Floats, pulse: Pulse = no_pulse) -> Floats:
-        """Records with the exact cost and gradient on all rows, without any optimizer's memory."""
-
-    def cost_at(self, theta: Floats) -> float:
-        """The exact cost at one point."""
-        return float(self.survey(theta[None])[0, 2 * self.size])
-
-    @abstractmethod
-    def costs(self, thetas: Floats) -> Floats:
-        """The cost at many points, quickly enough for a picture."""
-
-    @abstractmethod
-    def settled(self, thetas: Floats, gradients: Floats, start: Floats) -> NDArray[np.bool_]:
-        """Which of these points count as converged."""
-
-    def slopes(self, thetas: Floats, gradients: Floats) -> Floats:
-        """The gradient with the l1 penalty's share. It is 0 for a weight that the penalty holds at 0."""
-        if not (l1 := self.model.l1):
-            return gradients
-        slopes = gradients.copy()
-        w, dw = thetas[..., : self.weights], gradients[..., : self.weights]
-        slopes[..., : self.weights] = np.where(w == 0, dw - np.clip(dw, -l1, l1), dw + l1 * np.sign(w))
-        return slopes
-
-    def to_original(self, theta: Floats) -> Floats:
-        """The parameters in the table's own units."""
-        return theta
-
-    def adopt(self, theta: Floats, other: "Problem") -> Floats:
-        """The parameters here that give the line which `theta` gives in the other problem."""
-        return theta
-
-    def split(self, values: Floats) -> tuple[tuple[float, ...], float | None]:
-        """One value for each parameter, as the weights' and the bias's."""
-        return tuple(values[: self.weights].tolist()), float(values[-1]) if self.bias else None
-
-    def placed(self, theta: Floats, start: Mapping[str, Any]) -> Floats:
-        """`theta` with the `start_w` and `start_b` that are given."""
-        theta = theta.copy()
-        if isinstance(w := start.get("start_w"), tuple):
-            if len(w) not in (1, self.weights):
-                raise InputError(f"{len(w)} values were given for w, but there are {self.weights} weights")
-            theta[: self.weights] = w
-        if "start_b" in start:
-            if not self.bias:
-                raise InputError("a value was given for b, but this descent has no b")
-            theta[-1] = start["start_b"]
-        return theta
+    def without(self, column: int) -> "Problem":
+        if self.data is None or self.data.width == 1:
+            raise InputError("there is no column to spare")
+        return Problem(self.data.without(column), self.build)

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gdtui.engine.costs import COSTS
-from gdtui.engine.optimizers import OPTIMIZERS, Rule
+from gdtui.engine.data import Data
+from gdtui.engine.optimizers import OPTIMIZERS, OPTIONS, Hyperparameters, Optimizer, Rates
 from gdtui.errors import InputError, quote, unknown
 
 MAX_STEP = 10**15
 
 
 @dataclass(frozen=True)
-class Settings:
-    alpha: float = 1.0  # replaced by one that suits the problem, unless the user gives one
+class Settings(Hyperparameters):
     scale: bool = False
     bias: bool = True
     cost: str = "mse"
@@ -24,16 +24,11 @@ class Settings:
     optimizer: str = "gd"
     batch_size: int | None = None
     seed: int = 42
-    momentum: float = 0.9
-    rho: float = 0.99
-    beta1: float = 0.9
-    beta2: float = 0.999
-    eps: float | None = None
 
     def changed(self, changes: Mapping[str, object]) -> "Settings":
         """A copy with these changes, which may be typed text or Python values."""
         new = replace(self, **{name: read_option(name, value, SETTINGS) for name, value in changes.items()})
-        if new.l1 and new.optimizer != "gd":
+        if new.l1 and not new.method.plain:
             raise InputError(
                 f"l1 works only with optimizer gd: {new.optimizer} resizes its steps, "
                 "so shrinking each weight by alpha × l1 would not lead to the lasso's optimum"
@@ -46,10 +41,21 @@ class Settings:
         return self.scale, self.bias, self.cost, self.l1, self.l2
 
     @property
-    def rule(self) -> Rule:
-        optimizer = OPTIMIZERS[self.optimizer]
-        eps = optimizer.eps if self.eps is None else self.eps
-        return Rule(optimizer.code, self.alpha, self.momentum, self.rho, self.beta1, self.beta2, eps)
+    def method(self) -> Optimizer:
+        return OPTIMIZERS[self.optimizer]
+
+    @property
+    def rates(self) -> Any:
+        values = {name: getattr(self, name) for name in ("alpha", *OPTIONS)}
+        return Rates(**values | {"eps": self.eps or self.method.eps})
+
+    @property
+    def widening(self) -> float | None:
+        """The largest stable alpha on a bowl, as a multiple of plain descent's. Adaptive optimizers have none."""
+        return self.method.limit(self) if self.method.limit else None
+
+    def uses_batches(self, data: Data) -> bool:
+        return self.batch_size is not None and self.batch_size < data.rows
 
 
 Reader = Callable[[str, Any], Any]
@@ -70,17 +76,22 @@ def whole(name: str, value: Any, least: int = 0, most: int = MAX_STEP) -> int:
     """A whole number, also when typed as 300,000 or 3e5."""
     if isinstance(value, str) and re.fullmatch(r"-?\d{1,3}(,\d{3})+", value):
         value = value.replace(",", "")
-    wanted = f"a whole number from {least:,} to {most:,}" if most < MAX_STEP else f"a whole number, {least:,} or more"
-    result = int(
-        number(name, value, wanted if least > -MAX_STEP else "a whole number", lambda n: n % 1 == 0 and n >= least)
-    )
+    if least <= -MAX_STEP:
+        wanted = "a whole number"
+    elif most < MAX_STEP:
+        wanted = f"a whole number from {least:,} to {most:,}"
+    else:
+        wanted = f"a whole number, {least:,} or more"
+    result = int(number(name, value, wanted, lambda n: n % 1 == 0 and n >= least))
     if result > most:
         raise InputError(f"{name} can be at most {most:,}, not {quote(value)}")
     return result
 
 
 def numbers(name: str, value: Any) -> tuple[float, ...]:
-    parts = value.split(",") if isinstance(value, str) else value if isinstance(value, Iterable) else [value]
+    if isinstance(value, str):
+        value = value.split(",")
+    parts = value if isinstance(value, Iterable) else [value]
     return tuple(number(name, part) for part in parts)
 
 
@@ -108,8 +119,14 @@ def _penalty(name: str, value: Any) -> float:
     return number(name, value, "a number, 0 or more", lambda x: x >= 0)
 
 
-def _fraction(name: str, value: Any) -> float:
-    return number(name, value, "at least 0 and below 1", lambda x: 0 <= x < 1)
+def _hyperparameter(name: str, value: Any) -> float | None:
+    option = OPTIONS[name.replace("-", "_")]
+    if option.default is None:
+        return None if value in (None, "default") else _positive(name, value)
+    below = option.metadata["below"]
+    if below == math.inf:
+        return _penalty(name, value)
+    return number(name, value, f"at least 0 and below {below:g}", lambda x: 0 <= x < below)
 
 
 SETTINGS: dict[str, Reader] = {
@@ -122,11 +139,7 @@ SETTINGS: dict[str, Reader] = {
     "optimizer": choice(OPTIMIZERS),
     "batch_size": lambda name, value: None if value in (None, "full", "all") else whole(name, value, least=1),
     "seed": whole,
-    "momentum": _fraction,
-    "rho": _fraction,
-    "beta1": _fraction,
-    "beta2": _fraction,
-    "eps": lambda name, value: None if value in (None, "default") else _positive(name, value),
+    **dict.fromkeys(OPTIONS, _hyperparameter),
 }
 START: dict[str, Reader] = {"start_w": numbers, "start_b": number}
 

@@ -53,7 +53,8 @@ def _mistake(name: str, lines: tuple[str, ...], page: int, snippet: str, problem
     starts = [0, *(k for k, line in enumerate(lines) if line.replace(" ", "").startswith("[[page]]")), len(lines)]
     first, stop = starts[page : page + 2] if page + 1 < len(starts) else (0, len(lines))
     line = next((k for k in range(first, stop) if snippet and snippet in lines[k]), first)
-    return InputError(f"{printable(name)}, line {line + 1}{f' (page {page})' * bool(page)}: {problem}")
+    place = f"line {line + 1} (page {page})" if page else f"line {line + 1}"
+    return InputError(f"{printable(name)}, {place}: {problem}")
 
 
 class _Wrong(Exception):
@@ -72,8 +73,8 @@ def _checked(entry: Mapping[str, Any], kinds: Mapping[str, Any], needed: tuple[s
         many = getattr(kinds[key], "__origin__", None) is list
         kind = kinds[key].__args__[0] if many else kinds[key]
         if isinstance(value, list) != many or not all(isinstance(item, kind) for item in (value if many else [value])):
-            wanted = "a list of tables" if kind is dict else "a list of texts in quotes" if many else "text in quotes"
-            raise _Wrong(key, f"{key} must be {wanted}")
+            texts = "a list of texts in quotes" if many else "text in quotes"
+            raise _Wrong(key, f"{key} must be {'a list of tables' if kind is dict else texts}")
     for key in needed:
         if not entry.get(key):
             raise _Wrong("", f"{quote(key)} is missing")

@@ -132,10 +132,9 @@ class Player:
     def _succeed(self, text: str) -> None:
         self.solved.add(self.number)
         self.debugger.workspace.display = replace(self.debugger.workspace.display, hidden=False)
-        self._verdict = [
-            Paragraph("right", text),
-            *[Paragraph("text", self._fill(self.page.after))] * bool(self.page.after),
-        ]
+        self._verdict = [Paragraph("right", text)]
+        if self.page.after:
+            self._verdict.append(Paragraph("text", self._fill(self.page.after)))
 
     def _answered(self, k: int) -> None:
         right, why = self._choices[k]

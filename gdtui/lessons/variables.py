@@ -9,36 +9,42 @@ from gdtui.analysis.forecast import best_alpha, forecast
 from gdtui.analysis.reference import best, gap
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import Descent
-from gdtui.engine.readings import names
-from gdtui.engine.regression import Regression
-from gdtui.engine.status import alpha_limit
+from gdtui.engine.replay.status import alpha_limit
+from gdtui.engine.variables import Names
 from gdtui.errors import InputError, quote
 from gdtui.expressions import holds, parse
 from gdtui.figures import figure
 
 
-def _best(descent: Descent, j: int) -> float | None:
-    theta = best(descent.problem).theta
-    return None if theta is None else float(theta[j])
+def _best_w_and_b(descent: Descent) -> tuple[float | None, float | None]:
+    theta = best(descent.model).theta
+    if theta is None:
+        return None, None
+    w, b = descent.model.parameters.w_and_b(theta)
+    return w[0], b
+
+
+def _rows(descent: Descent) -> int:
+    return descent.model.data.rows if descent.model.data else 1
 
 
 VARIABLES: dict[str, Callable[[Descent], float | None]] = {
-    "best_w": lambda d: _best(d, 0),
-    "best_b": lambda d: _best(d, -1) if d.problem.bias else None,
-    "best_cost": lambda d: best(d.problem).cost,
-    "gap": lambda d: gap(d.problem, d.theta, d.state.cost),
+    "best_w": lambda d: _best_w_and_b(d)[0],
+    "best_b": lambda d: _best_w_and_b(d)[1],
+    "best_cost": lambda d: best(d.model).cost,
+    "gap": lambda d: gap(d.model, d.theta, d.cost),
     "limit": lambda d: alpha_limit(d.segment),
     "best_alpha": best_alpha,
-    "condition": lambda d: d.problem.curvature.condition if isinstance(d.problem, Regression) else None,
+    "condition": lambda d: d.model.curvature.condition if d.model.curvature else None,
     "steps_left": lambda d: forecast(d).steps,
     "converged": lambda d: d.state.status == "converged",
     "stalled": lambda d: d.state.status == "stalled",
     "diverged": lambda d: d.state.status in ("diverging", "exploded"),
     "scaled": lambda d: d.state.scaled,
-    "rows": lambda d: d.problem.model.rows,
-    "weights": lambda d: d.problem.weights,
+    "rows": _rows,
+    "weights": lambda d: d.model.parameters.weights,
     "zero_weights": lambda d: d.state.w.count(0.0),
-    "batch_size": lambda d: d.segment.schedule.size or d.problem.model.rows,
+    "batch_size": lambda d: d.segment.batches.size or _rows(d),
     "l1": lambda d: d.settings.l1,
     "l2": lambda d: d.settings.l2,
 }
@@ -53,7 +59,7 @@ class LessonVariables:
         self.kept: dict[str, float] = {}
 
     def value(self, text: str) -> float:
-        expression = parse(text, [*self.kept, *names(self.workspace.descent.problem), *VARIABLES])
+        expression = parse(text, [*self.kept, *Names(self.workspace.descent.model), *VARIABLES])
         return float(expression({name: np.float64(self._named(name)) for name in expression.names}))
 
     def _named(self, name: str) -> float:

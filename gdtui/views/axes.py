@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdtui.engine.defaults import next_rung, round_down
-from gdtui.engine.optimizers import Floats
-from gdtui.figures import figure
+from gdtui.engine.arrays import Floats
+from gdtui.figures import figure, next_rung, round_down
 
 LABEL = 6  # cells
 HUGE = 1e307  # so that the difference of two limits stays finite

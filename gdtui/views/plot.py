@@ -12,7 +12,7 @@ import numpy as np
 import plotext
 from numpy.typing import ArrayLike, NDArray
 
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.arrays import Floats
 from gdtui.views.axes import LABEL, Axis
 from gdtui.views.canvas import SPACE, Canvas, Codes
 from gdtui.views.theme import Ink

@@ -6,109 +6,72 @@ from typing import Any
 
 import numpy as np
 
-from gdtui.debugger.commands.breakpoints import written
 from gdtui.debugger.commands.registry import Reply
+from gdtui.debugger.view_registry import all_views
 from gdtui.debugger.workspace import Workspace
 from gdtui.figures import counted, figure
-from gdtui.views import whiteboard
+from gdtui.views.canvas import Canvas
 from gdtui.views.layout import table, wrapped
-from gdtui.views.narration import sentence, update_lines
-from gdtui.views.scene import FrameCache, Scene, cost_title, title
+from gdtui.views.scene import FrameCache, Scene, title
+from gdtui.views.state_text import flat, state_lines
 
 Data = dict[str, Any]
 
 
 def lines(reply: Reply, workspace: Workspace, width: int) -> list[str]:
     with np.errstate(all="ignore"):
-        body = WRITERS[reply.kind](reply.data, workspace, width) if reply.kind in WRITERS else []
-    return [*body, *(wrapped(reply.message, width) if body else [reply.message] * bool(reply.message))]
+        body = WRITERS.get(reply.kind, _any_data)(reply.data, workspace, width)
+    if body:
+        return [*body, *wrapped(reply.message, width)]
+    return [reply.message] if reply.message else []
 
 
-def _both(values: Data | None, w: str = "w", b: str = "b") -> list[float]:
-    return [*values[w], *[values[b]] * (values[b] is not None)] if values else []
+def _any_data(data: Data, workspace: Workspace, width: int) -> list[str]:
+    """For a reply with no writer of its own: a line for each value, and a table for each list of objects."""
+    told = []
+    for name, value in data.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            told += table(list(value[0]), [[_cell(cell) for cell in row.values()] for row in value], room=width)
+        else:
+            told += wrapped(f"{name}: {_cell(value)}", width)
+    return told
 
 
-def _state(data: Data, workspace: Workspace, width: int) -> list[str]:
-    scene = Scene(workspace, FrameCache())
-    problem, state, best = scene.problem, scene.state, scene.best
-    head = [f"step {state.step:,}", state.status, f"alpha {figure(state.alpha)}"]
-    if batch := data.get("batch"):
-        head.insert(1, f"epoch {state.epoch:,}, batch {batch['number']} of {batch['of']}")
-    if data.get("phase"):
-        return [
-            f"{head[0]}: {data['phase']}",
-            *whiteboard.lines(scene.run, data["whiteboard"], workspace.display.phase, width, 9),
-        ]
-    head[-1] += f" (limit {figure(scene.limit)})" if scene.limit and not scene.hidden else ""
-    head += [scene.settings.optimizer] * (scene.settings.optimizer != "gd") + ["scaled"] * state.scaled
-    head += [f"{counted(data['rows_dropped'], 'row')} dropped"] * bool(data["rows_dropped"])
-    numbers = {"value": _both(data), "original": _both(data["original_units"]) * state.scaled}
-    if not scene.hidden:
-        numbers |= {
-            "gradient": _both(data, "dw", "db"),
-            "batch": _both(batch, "dw", "db"),
-            "yours": _both(data.get("code"), "dw", "db"),
-        }
-    columns = {"": [title(problem, j) for j in range(problem.size)]}
-    digits = 7 if width >= 90 or not (batch or state.scaled) else 5
-    columns |= {name: [figure(value, digits) for value in values] for name, values in numbers.items() if values}
-    if not scene.hidden:
-        ways = _both(data["direction"]) if state.status != "converged" else ["stay"] * problem.size
-        columns["should"] = [str(way) if way == "stay" else f"go {way}" for way in ways]
-    if best and data["best"]:
-        columns["best, original" if state.scaled else "best"] = [figure(value, digits) for value in _both(data["best"])]
-    name = cost_title(problem)
-    costs = [
-        f"{name} {figure(state.cost, 7)}",
-        *[f"lowest {figure(scene.best_cost, 7)}"] * bool(best and data["best"]),
-    ]
-    costs += [f"MSE {figure(state.mse, 7)}"] * (state.mse is not None and name != "MSE")
-    costs += [f"accuracy {state.accuracy or 0:.1%}"] * (state.accuracy is not None)
-    updates = [] if scene.hidden else update_lines(scene.segment, scene.step, scene.j)
-    return [
-        *wrapped(", ".join(head), width),
-        *table(list(columns), list(zip(*columns.values(), strict=True))),
-        ", ".join(costs),
-        *(
-            line
-            for text, value in data.get("watches", {}).items()
-            for line in wrapped(f"{text} = {written(value)}", width)
-        ),
-        *(f"{'next: ' if k == 0 else '      '}{line}" for k, line in enumerate(updates)),
-        *wrapped("" if scene.hidden else sentence(scene), width),
-        *wrapped(data.get("no_best", ""), width),
-    ]
+def _cell(value: object) -> str:
+    return figure(value, 7) if isinstance(value, float) else str(value)
 
 
 def _history(data: Data, workspace: Workspace, width: int) -> list[str]:
     rows = data["history"]
     chosen = np.unique(np.linspace(0, len(rows) - 1, min(data["shown"], len(rows))).round().astype(int))
-    same = all(row.get("mse") == row["cost"] for row in rows)
-    names = [name for name in rows[0] if name not in ("epoch", "scaled", "alpha", "mse" * same)] + ["alpha"]
+    left_out = ["epoch", "scaled", "alpha"]
+    if all(row.get("mse") == row["cost"] for row in rows):
+        left_out.append("mse")
+    names = [name for name in rows[0] if name not in left_out] + ["alpha"]
     cells = [[f"{rows[k]['step']:,}", *(figure(rows[k][name], 7) for name in names[1:])] for k in chosen]
-    note = f"Thinned: {len(chosen):,} of the {rows[-1]['step'] + 1:,} steps are shown."
-    return [*table(names, cells, (), width), *[note] * (len(chosen) <= rows[-1]["step"])]
+    told = table(names, cells, (), width)
+    if len(chosen) <= rows[-1]["step"]:
+        told.append(f"Thinned: {len(chosen):,} of the {rows[-1]['step'] + 1:,} steps are shown.")
+    return told
 
 
 def _bowl(data: Data, workspace: Workspace, width: int) -> list[str]:
-    costs, name = np.array(data["cost"]), cost_title(workspace.descent.problem)
-    columns = {data["parameter"]: data["values"], name: costs} | (
-        {"MSE": data["mse"]} if data["mse"][0] is not None else {}
-    )
-    lowest = np.where(np.isnan(costs), np.inf, costs).argmin()
-    rows = [
-        [*(figure(values[k], 7) for values in columns.values()), "lowest" * int(k == lowest)] for k in range(len(costs))
-    ]
+    costs = np.array(data["cost"])
+    columns = {data["parameter"]: data["values"], workspace.descent.model.cost_title: costs}
+    if data["mse"][0] is not None:
+        columns["MSE"] = data["mse"]
+    rows = [[*(figure(values[k], 7) for values in columns.values()), ""] for k in range(len(costs))]
+    rows[np.where(np.isnan(costs), np.inf, costs).argmin()][-1] = "lowest"
     return table([*columns, ""], rows, (len(columns),))
 
 
 def _compare(data: Data, workspace: Workspace, width: int) -> list[str]:
-    problem, theirs = workspace.descent.problem, data["sklearn"]
-    names = [*(title(problem, j) for j in range(problem.size)), cost_title(problem)]
-    ours = [*_both(data["ours"]), data["ours"]["cost"]]
+    model, theirs = workspace.descent.model, data["sklearn"]
+    names = [*(title(model, j) for j in range(model.size)), model.cost_title]
+    ours = [*flat(data["ours"]), data["ours"]["cost"]]
     if not theirs:
         return table(["", "gdtui"], [[name, figure(a, 7)] for name, a in zip(names, ours, strict=True)])
-    pairs = zip(names, ours, [*_both(theirs), theirs["cost"]], strict=True)
+    pairs = zip(names, ours, [*flat(theirs), theirs["cost"]], strict=True)
     rows = [[name, figure(a, 7), figure(b, 7), figure(a - b, 2)] for name, a, b in pairs]
     about = f"Step {data['step']:,} beside scikit-learn's {data['model']}, in original units."
     return [*table(["", "gdtui", "scikit-learn", "difference"], rows, room=width), *wrapped(about, width)]
@@ -183,10 +146,10 @@ def _sweep(data: Data, workspace: Workspace, width: int) -> list[str]:
 
 
 def _runs(data: Data, workspace: Workspace, width: int) -> list[str]:
-    rows = [
-        [f"{'*' * r['current']}{r['run']}", f"{r['step']:,}", r["status"], figure(r["cost"], 6), r["differs"]]
-        for r in data["runs"]
-    ]
+    rows = []
+    for run in data["runs"]:
+        number = f"*{run['run']}" if run["current"] else str(run["run"])
+        rows.append([number, f"{run['step']:,}", run["status"], figure(run["cost"], 6), run["differs"]])
     return table(["run", "step", "status", "cost", "what differs"], rows, (2, 4))
 
 
@@ -195,25 +158,25 @@ def _help(data: Data, workspace: Workspace, width: int) -> list[str]:
     for group, commands in groupby(data["commands"], key=lambda command: command["group"]):
         told += ["", group]
         for command in commands:
-            long = len(command["usage"]) > 22
-            told += [f"  {command['usage']}"] * long
-            told += wrapped(command["about"], width, f"  {'' if long else command['usage']:<24}", " " * 26)
+            usage = command["usage"]
+            if len(usage) > 22:
+                told.append(f"  {usage}")
+                usage = ""
+            told += wrapped(command["about"], width, f"  {usage:<24}", " " * 26)
     return told[1:]
 
 
 def _view(data: Data, workspace: Workspace, width: int) -> list[str]:
-    from gdtui.views.canvas import Canvas
-    from gdtui.views.dashboard import VIEWS
-
-    VIEWS[data["view"]](canvas := Canvas.blank(max(min(width, 100), 30), 18), Scene(workspace, FrameCache()))
+    canvas = Canvas.blank(max(min(width, 100), 30), 18)
+    all_views()[data["view"]].draw(canvas, Scene(workspace, FrameCache()))
     return canvas.lines()
 
 
 def _page(data: Data, workspace: Workspace, width: int) -> list[str]:
     told = [line for text in data["paragraphs"] for line in (*wrapped(text, width), "")]
-    return (
-        [*told, *lines(Reply(data["table"]["kind"], data["table"]), workspace, width)] if data["table"] else told[:-1]
-    )
+    if not data["table"]:
+        return told[:-1]
+    return [*told, *lines(Reply(data["table"]["kind"], data["table"]), workspace, width)]
 
 
 def verdict_lines(data: Data, width: int) -> list[str]:
@@ -229,7 +192,8 @@ def verdict_lines(data: Data, width: int) -> list[str]:
 
 
 WRITERS: dict[str, Callable[[Data, Workspace, int], list[str]]] = {
-    "state": _state,
+    "state": state_lines,
+    "message": lambda data, workspace, width: [],
     "history": _history,
     "bowl": _bowl,
     "compare": _compare,
@@ -238,7 +202,6 @@ WRITERS: dict[str, Callable[[Data, Workspace, int], list[str]]] = {
     "runs": _runs,
     "help": _help,
     "view": _view,
-    "choice": lambda data, workspace, width: [f"{name}: {value}" for name, value in data.items()],
     "setup": lambda data, workspace, width: table(
         ["setting", "value"], [[r["name"], str(r["value"])] for r in data["settings"]], (0, 1)
     ),

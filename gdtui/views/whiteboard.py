@@ -4,66 +4,79 @@ from collections.abc import Mapping
 from typing import Any
 
 from gdtui.debugger.phases import PHASES
-from gdtui.engine.regression import Regression
-from gdtui.engine.run import Run
+from gdtui.engine.costs import Cost
+from gdtui.engine.models.model import Model
+from gdtui.engine.timelines.timeline import Timeline
 from gdtui.figures import counted, figure
-from gdtui.views.layout import signed, table
-from gdtui.views.narration import update_lines
-from gdtui.views.scene import symbol
+from gdtui.views.layout import table
+from gdtui.views.update import update_lines
 
-# What each row adds to the cost, and to the gradient.
-TERMS = {
-    "mse": ("error²", "2 × error"),
-    "half-mse": ("error² / 2", "error"),
-    "mae": ("|error|", "sign(error)"),
-    "logistic": ("log loss", "error"),
-}
+Board = Mapping[str, Any]
 
 
-def lines(run: Run, board: Mapping[str, Any], phase: int, width: int, rows: int) -> list[str]:
+def lines(timeline: Timeline, board: Board, phase: int, width: int, height: int) -> list[str]:
     """A heading, the first rows with the columns so far, and what they add up to."""
-    segment, j, theta = run.segment(board["step"]), board["parameter"], board["theta"]
-    problem, name = segment.problem, symbol(segment.problem, j)
-    slope, cost = figure(board["gradient"][j], 6), figure(board["cost"], 6)
-    update = update_lines(segment, board["step"], j)
-    if not isinstance(problem, Regression):
-        place = ", ".join(f"{symbol(problem, k)} = {figure(value, 6)}" for k, value in enumerate(theta[:4]))
-        told = [f"There is no data to predict: the cost is a function of {place}.", "So there are no errors either."]
-        return [*told, f"cost = {cost}", f"gradient of {name} = {slope}", *update][
-            : phase if phase < len(PHASES) else None
-        ]
-    term, pull = TERMS[problem.cost]
-    pull += " × x" * (j < problem.weights)
-    if problem.weights == 1:
-        model = f"{figure(theta[0], 6)} × x" + f" + {signed(theta[-1], 6)}" * problem.bias
-    else:
-        model = (
-            f"{figure(theta[0])} × x0 + {signed(theta[1])} × x1"
-            + " + …" * (problem.weights > 2)
-            + f" + {signed(theta[-1])}" * problem.bias
-        )
-    mean = f"the mean over {counted(board['count'], 'row')}"
-    penalty = ", plus the penalty" * bool(problem.model.l1 or problem.model.l2)
-    whose = (
-        "your code's answer"
-        if problem.custom
-        else mean + ", plus the penalty's" * bool(problem.model.l2 and j < problem.weights)
-    )
-    heading, *result = [
-        [f"prediction = {f'sigmoid({model})' if problem.classes else model}"],
+    model, update = timeline.model_at(board["step"]), update_lines(timeline, board["step"], board["parameter"])
+    if model.cost is None:
+        told = _without_data(model, board)
+        return [*told, *update] if phase == len(PHASES) else told[:phase]
+    words = _words(model, model.cost, board)
+    heading, *result = words[phase - 1]
+    if phase == len(PHASES):
+        result = update
+    rows = board["rows"][: max(height - len(result) - 2, 1)]
+    return [heading, *_rows(_headers(model, model.cost, board["parameter"], phase), rows, width), *result]
+
+
+def _without_data(model: Model, board: Board) -> list[str]:
+    label, j = model.parameters.label, board["parameter"]
+    place = ", ".join(f"{label(k)} = {figure(value, 6)}" for k, value in enumerate(board["theta"][:4]))
+    return [
+        f"There is no data to predict: the cost is a function of {place}.",
+        "So there are no errors either.",
+        f"cost = {figure(board['cost'], 6)}",
+        f"gradient of {label(j)} = {figure(board['gradient'][j], 6)}",
+    ]
+
+
+def _pull(model: Model, cost: Cost, j: int) -> str:
+    return f"{cost.words[1]} × x" if model.parameters.is_weight(j) else cost.words[1]
+
+
+def _words(model: Model, cost: Cost, board: Board) -> list[list[str]]:
+    """For each phase, its heading and its result."""
+    j = board["parameter"]
+    how_cost = how_gradient = f"the mean over {counted(board['count'], 'row')}"
+    if model.l1 or model.l2:
+        how_cost += ", plus the penalty"
+    if model.own_gradient:
+        how_gradient = "your code's answer"
+    elif model.l2 and model.parameters.is_weight(j):
+        how_gradient += ", plus the penalty's"
+    pulling = f"each row pulls on {model.parameters.label(j)} with {_pull(model, cost, j)}"
+    return [
+        [f"prediction = {model.written(board['theta'])}"],
         ["error = prediction − y"],
-        [f"each row's {term}", f"cost = {mean}{penalty} = {cost}"],
-        [f"each row pulls on {name} with {pull}", f"gradient = {whose} = {slope}"],
-        ["every parameter moves against its gradient, all at once", *update],
-    ][phase - 1]
-    x = "x" if problem.weights == 1 or j == problem.weights else f"x{j}"
-    columns = {"row": "row", "x": x, "y": "y", "prediction": "prediction", "error": "error", "cost": term, "pull": pull}
-    keys = [key for key in list(columns)[: 3 + phase] if key != "x" or j < problem.weights]
-    shown = board["rows"][: max(rows - len(result) - 2, 1)]
+        [f"each row's {cost.words[0]}", f"cost = {how_cost} = {figure(board['cost'], 6)}"],
+        [pulling, f"gradient = {how_gradient} = {figure(board['gradient'][j], 6)}"],
+        ["every parameter moves against its gradient, all at once"],
+    ]
+
+
+def _headers(model: Model, cost: Cost, j: int, phase: int) -> dict[str, str]:
+    """Each phase adds a column."""
+    headers = {"row": "row"}
+    if model.parameters.is_weight(j):
+        headers["x"] = "x" if model.parameters.weights == 1 else f"x{j}"
+    added = {"prediction": "prediction", "error": "error", "cost": cost.words[0], "pull": _pull(model, cost, j)}
+    return headers | {"y": "y"} | dict(list(added.items())[:phase])
+
+
+def _rows(headers: dict[str, str], rows: list[dict[str, float]], width: int) -> list[str]:
+    keys = list(headers)
     while True:  # the newest column matters most, so the earlier ones give way
-        written = table(
-            [columns[key] for key in keys], [[figure(row[key], 5) for key in keys] for row in shown], left=()
-        )
+        cells = [[figure(row[key], 5) for key in keys] for row in rows]
+        written = table([headers[key] for key in keys], cells, left=())
         if len(written[0]) <= width or len(keys) <= 3:
-            return [heading, *written, *result]
-        keys.pop(1 if "y" not in keys else keys.index("y"))
+            return written
+        keys.remove("y" if "y" in keys else keys[1])

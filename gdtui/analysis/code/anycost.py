@@ -12,8 +12,8 @@ from gdtui.analysis.code.habits import own_alpha
 from gdtui.analysis.code.program import Program
 from gdtui.analysis.code.results import numbers
 from gdtui.analysis.code.verdict import Finding, Verdict
-from gdtui.engine.optimizers import Floats
-from gdtui.engine.surface import central_differences
+from gdtui.engine.arrays import Floats
+from gdtui.engine.models.function import central_differences
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from gdtui.analysis.code.probes import Probe, built_in
 from gdtui.analysis.code.results import numbers
 from gdtui.analysis.code.trials import Trial
 from gdtui.analysis.code.watching import Caller, Record
-from gdtui.engine.optimizers import Floats
-from gdtui.engine.surface import central_differences
+from gdtui.engine.arrays import Floats
+from gdtui.engine.models.function import central_differences
 
 LOG_ZERO = (
     "a confident prediction rounds to exactly 0 or 1, and the logarithm of 0 is not a number. "

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from gdtui.analysis.code.probes import Probe
-from gdtui.engine.costs import COSTS, loss
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.arrays import Floats
+from gdtui.engine.costs import COSTS
 
 TOLERANCE = 1e-3  # wide enough for float32, finite differences and an epsilon inside a logarithm
 EXACT = 1e-9
@@ -96,7 +96,7 @@ def fit(pairs: Iterator[tuple[Probe, Floats, Floats]]) -> Scale | None:
 
 def row_losses(cost: str, predictions: Floats, y: Any) -> tuple[Floats, Floats]:
     """The engine's cost and slope for each row."""
-    return loss(COSTS.index(cost), predictions, y)[:2]
+    return COSTS[cost].loss(predictions, y), COSTS[cost].slope(predictions, y)
 
 
 def errors(cost: str, predictions: Floats, y: Floats) -> Floats:

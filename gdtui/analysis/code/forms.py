@@ -9,7 +9,7 @@ import numpy as np
 
 from gdtui.analysis.code.functions import Function
 from gdtui.analysis.code.habits import column_names, dots_weights, names_bias
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.arrays import Floats
 from gdtui.figures import counted
 
 SHAPES = {"flat": (-1,), "column": (-1, 1), "row": (1, -1)}

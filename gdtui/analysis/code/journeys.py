@@ -17,7 +17,7 @@ from gdtui.analysis.code.probes import Probe, built_in, probes
 from gdtui.analysis.code.results import readings
 from gdtui.analysis.code.trials import Trial, attempt, judge_slopes
 from gdtui.analysis.code.watching import SCHEDULES, WATCHED, Caller, Record
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.arrays import Floats
 
 FEW, MANY, BATCH = 19, 300, 64  # rows; MANY is more than any usual batch
 TINY = 1e-8

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from gdtui.engine.arrays import Floats
 from gdtui.engine.data import Data
-from gdtui.engine.optimizers import Floats
 
 # No two counts are alike or a multiple of one another, so a wrong divisor or axis cannot pass for the right one.
 SIZES = ((17, 3), (23, 1), (19, 2))

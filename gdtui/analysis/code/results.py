@@ -9,7 +9,7 @@ import numpy as np
 
 from gdtui.analysis.code.forms import Form
 from gdtui.analysis.code.roles import meanings
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.arrays import Floats
 
 Path = tuple[Any, ...]
 """Indexes and keys that lead into a result. -1 leads to the end of a history."""

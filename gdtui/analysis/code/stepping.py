@@ -14,8 +14,8 @@ from gdtui.analysis.code.results import Reading
 from gdtui.analysis.code.review import try_descent
 from gdtui.analysis.code.source import read
 from gdtui.analysis.code.trials import Trial
-from gdtui.engine.optimizers import Floats
-from gdtui.engine.regression import Gradient
+from gdtui.engine.arrays import Floats
+from gdtui.engine.models.own_gradient import Gradient
 from gdtui.errors import InputError, printable
 
 __all__ = ["OwnCost", "OwnGradient", "load_code"]

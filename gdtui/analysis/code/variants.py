@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from gdtui.analysis.code.explain import ROWS, Account, Scale, Track, sums
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.arrays import Floats
 
 STRONGEST = 4  # a mistyped update, such as `w = -alpha * dw`, looks like a penalty of 1 / alpha
 PENALTY = "The gradient also has a ridge or lasso penalty, which pulls the weights towards 0."

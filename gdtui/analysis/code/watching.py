@@ -17,7 +17,7 @@ from gdtui.analysis.code.guard import Failure
 from gdtui.analysis.code.probes import Probe, built_in
 from gdtui.analysis.code.program import Program
 from gdtui.analysis.code.results import Reading
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.arrays import Floats
 
 # First count of steps, and alpha. Later counts serve loops that report every `steps // 10` steps.
 SCHEDULES = ((1, 0.05), (10, 0.02), (100, 0.002))

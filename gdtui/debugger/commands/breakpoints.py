@@ -2,15 +2,15 @@
 
 from gdtui.debugger.commands.registry import Reply, command
 from gdtui.debugger.workspace import Workspace
-from gdtui.engine.readings import names
 from gdtui.engine.settings import whole
+from gdtui.engine.variables import Names
 from gdtui.errors import InputError, quote, unknown
 from gdtui.expressions import FUNCTIONS, holds
 from gdtui.figures import figure
 
 
 def _words(workspace: Workspace) -> list[str]:
-    return [*names(workspace.descent.problem), *FUNCTIONS]
+    return [*Names(workspace.descent.model), *FUNCTIONS]
 
 
 def written(value: float | bool, digits: int = 10) -> str:
@@ -26,7 +26,9 @@ def _breakpoints(workspace: Workspace, message: str) -> Reply:
 def break_(workspace: Workspace, text: str) -> Reply:
     """Make 'continue' and 'reverse' stop where the condition holds. Alone, list the breakpoints."""
     if not text:
-        return _breakpoints(workspace, "There are no breakpoints. Try: break mse < 100" * (not workspace.breakpoints))
+        return _breakpoints(
+            workspace, "" if workspace.breakpoints else "There are no breakpoints. Try: break mse < 100"
+        )
     condition = workspace.expression(f"step == {text}" if text.isdecimal() else text)
     number = workspace.add_breakpoint(condition)
     return _breakpoints(workspace, f"Breakpoint {number}: {condition.text}")
@@ -50,11 +52,9 @@ def assert_(workspace: Workspace, text: str) -> Reply:
     ok = bool(holds(workspace.value(condition)))
     values = {name: workspace.value(workspace.expression(name)) for name in sorted(condition.names)}
     evidence = ", ".join(f"{name} is {written(value)}" for name, value in values.items())
-    message = (
-        f"Holds: {text}"
-        if ok
-        else f"Assertion failed at step {workspace.descent.state.step:,}: {text}" + f" ({evidence})" * bool(values)
-    )
+    message = f"Holds: {text}" if ok else f"Assertion failed at step {workspace.descent.state.step:,}: {text}"
+    if values and not ok:
+        message += f" ({evidence})"
     return Reply("message", {"condition": text, "ok": ok, "values": values}, message, failed=not ok)
 
 
@@ -78,10 +78,8 @@ def unwatch(workspace: Workspace, text: str) -> Reply:
     """Stop showing one watch, or all of them."""
     kept = [watch for watch in workspace.watches if text and watch.text != text]
     if text and len(kept) == len(workspace.watches):
-        raise (
-            unknown("watch", text, (watch.text for watch in kept))
-            if kept
-            else InputError(f"{quote(text)} is not watched")
-        )
+        if not kept:
+            raise InputError(f"{quote(text)} is not watched")
+        raise unknown("watch", text, (watch.text for watch in kept))
     workspace.watches = kept
     return Reply("message", {"watches": [watch.text for watch in kept]}, f"No longer watching {text or 'anything'}.")

@@ -6,16 +6,17 @@ from typing import Any
 from gdtui.analysis.forecast import best_alpha, sound_alpha
 from gdtui.debugger.commands.open import OPTIONS, opened, reread
 from gdtui.debugger.commands.registry import Reply, command, unquoted
+from gdtui.debugger.commands.runs import setting_text
 from gdtui.debugger.opening import TABLE_OPTIONS
 from gdtui.debugger.reports import state_reply
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.costs import COSTS
-from gdtui.engine.defaults import default_alpha, next_rung
+from gdtui.engine.defaults import default_alpha
 from gdtui.engine.optimizers import OPTIMIZERS
-from gdtui.engine.regression import Regression
+from gdtui.engine.optimizers import OPTIONS as HYPERPARAMETERS
 from gdtui.engine.settings import SETTINGS, START, number
 from gdtui.errors import InputError, unknown
-from gdtui.figures import figure
+from gdtui.figures import figure, next_rung
 
 
 def _change(workspace: Workspace, message: str = "", **changes: Any) -> Reply:
@@ -24,8 +25,9 @@ def _change(workspace: Workspace, message: str = "", **changes: Any) -> Reply:
     descent.set(**changes)
     if "scale" in changes and (descent.settings.l1 or descent.settings.l2):
         message = "The penalty acts on the weights as they are descended, so scaling moves the optimum too."
-    branched = f"This is now run {runs + 1}; run {old} is kept." * (len(descent.runs) > runs)
-    return state_reply(workspace, f"{message} {branched}".strip())
+    if len(descent.runs) > runs:
+        message += f" This is now run {runs + 1}; run {old} is kept."
+    return state_reply(workspace, message.strip())
 
 
 @command("Change", "alpha X|best|up|down", ["best", "up", "down"])
@@ -33,7 +35,7 @@ def alpha(workspace: Workspace, value: str) -> Reply:
     """Set the learning rate: to a number, the fastest stable one, or the next along 1, 2, 5."""
     descent = workspace.descent
     if value == "best":
-        note = "No best alpha is known for this setup, so this is a safe one." * (best_alpha(descent) is None)
+        note = "" if best_alpha(descent) else "No best alpha is known for this setup, so this is a safe one."
         return _change(workspace, note, alpha=sound_alpha(descent))
     if value in ("up", "down"):
         return _change(workspace, alpha=next_rung(descent.settings.alpha, value == "up"))
@@ -49,17 +51,19 @@ def scale(workspace: Workspace, value: str) -> Reply:
     return _change(workspace, scale=value or not workspace.descent.settings.scale)
 
 
-@command(
-    "Change", "set NAME VALUE", lambda workspace: [*workspace.descent.problem.symbols, *OPTIONS, *OPTIMIZERS, *COSTS]
-)
+def _set_words(workspace: Workspace) -> list[str]:
+    return [*workspace.descent.model.parameters.symbols, *OPTIONS, *OPTIMIZERS, *COSTS]
+
+
+@command("Change", "set NAME VALUE", _set_words)
 def set_(workspace: Workspace, text: str) -> Reply:
     """Set a parameter, such as w, w[2] or b, or a SETUP option, such as optimizer."""
     name, value = [*re.split(r"\s*=\s*|\s+", text, maxsplit=1), ""][:2]
     typed, name, value = name, name.lower().removeprefix("--"), unquoted(value)
-    option, problem = name.replace("-", "_"), workspace.descent.problem
+    option, parameters = name.replace("-", "_"), workspace.descent.model.parameters
     if not value:
         raise InputError("set needs a name and a value, as in 'set w 5' or 'set optimizer adam'")
-    if typed != name and typed in problem.features:  # such as a column named W
+    if typed != name and typed in workspace.features:  # such as a column named W
         option = ""
     if option in ("w", "start_w"):
         return _change(workspace, workspace.namesake(name), **{option: re.sub(r"\s*,\s*|\s+", ",", value)})
@@ -75,11 +79,11 @@ def set_(workspace: Workspace, text: str) -> Reply:
     try:
         j = workspace.index(unquoted(name))
     except InputError:
-        raise unknown("parameter or option", name, [*problem.symbols, *problem.features, *OPTIONS]) from None
+        raise unknown("parameter or option", name, [*parameters.symbols, *workspace.features, *OPTIONS]) from None
     theta = workspace.descent.theta
-    theta[j] = number(problem.symbols[j], value)
-    note = "" if j < problem.weights else workspace.namesake(name)
-    return _change(workspace, note, w=theta[: problem.weights], b=problem.split(theta)[1])
+    theta[j] = number(parameters.symbol(j), value)
+    w, b = parameters.w_and_b(theta)
+    return _change(workspace, "" if parameters.is_weight(j) else workspace.namesake(name), w=w, b=b)
 
 
 def _set_together(workspace: Workspace, words: list[str]) -> Reply:
@@ -91,10 +95,10 @@ def _set_together(workspace: Workspace, words: list[str]) -> Reply:
     }
     if changes.get("alpha") == "default":
         new = old.changed(changes | {"alpha": old.alpha})
-        problem = descent.run.subject.problem(new)
-        changes["alpha"] = default_alpha(problem, new, problem.adopt(descent.theta, descent.problem))
+        model = descent.run.problem.model(new)
+        changes["alpha"] = default_alpha(model, new, model.adopt(descent.theta, descent.model))
     rate = old.changed(changes).alpha
-    return _change(workspace, f"Alpha is now {figure(rate)}." * (rate != old.alpha), **changes)
+    return _change(workspace, "" if rate == old.alpha else f"Alpha is now {figure(rate)}.", **changes)
 
 
 @command("Change", "setup [NAME VALUE]...")
@@ -102,16 +106,18 @@ def setup(workspace: Workspace, text: str) -> Reply:
     """Show the optimizer, cost, batch size and penalties, as a menu on the screen; or change several at once."""
     if text:
         return _set_together(workspace, text.split())
-    problem, settings = workspace.descent.problem, workspace.descent.settings
-    rates = [0, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999]
-    choices: dict[str, list[Any]] = {"optimizer": list(OPTIMIZERS)}
-    if isinstance(problem, Regression):
+    data, settings = workspace.descent.model.data, workspace.descent.settings
+    menus: dict[str, list[Any]] = {"optimizer": list(OPTIMIZERS)}
+    if data:
         penalties = [0, 0.001, 0.01, 0.1, 1, 10, 100, 1000]
-        sizes = ["full", *(size for size in (1, 2, 8, 16, 32, 64, 128, 256) if size < problem.data.rows)]
-        choices |= {"cost": list(COSTS), "batch_size": sizes, "l2": penalties, "l1": penalties}
-        choices |= {"scale": ["off", "on"], "bias": ["off", "on"], "seed": [0, 1, 2, 42]}
-    choices |= {"momentum": rates, "rho": rates, "beta1": rates, "beta2": rates, "eps": ["default", 1e-12, 1e-8, 1e-4]}
-    now = vars(settings) | {"batch_size": settings.batch_size or "full", "eps": settings.eps or "default"}
-    now |= {name: "on" if now[name] else "off" for name in ("scale", "bias")}
-    rows = [{"name": name.replace("_", "-"), "value": now[name], "choices": values} for name, values in choices.items()]
+        sizes = ["full", *(size for size in (1, 2, 8, 16, 32, 64, 128, 256) if size < data.rows)]
+        menus |= {"cost": list(COSTS), "batch_size": sizes, "l2": penalties, "l1": penalties}
+        menus |= {"scale": ["off", "on"], "bias": ["off", "on"], "seed": [0, 1, 2, 42]}
+    menus |= {name: list(option.metadata["menu"]) for name, option in HYPERPARAMETERS.items()}
+    rows = []
+    for name, menu in menus.items():
+        value = getattr(settings, name)
+        if value is None or isinstance(value, bool):
+            value = setting_text(name, value)
+        rows.append({"name": name.replace("_", "-"), "value": value, "choices": menu})
     return Reply("setup", {"settings": rows})

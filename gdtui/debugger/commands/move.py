@@ -4,7 +4,7 @@ from gdtui.analysis.reference import best
 from gdtui.debugger.commands.registry import Reply, command
 from gdtui.debugger.phases import PHASES, whiteboard
 from gdtui.debugger.reports import state_reply
-from gdtui.debugger.workspace import PACES, Workspace
+from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import GIVE_UP
 from gdtui.engine.settings import MAX_STEP, whole
 from gdtui.errors import InputError
@@ -20,6 +20,8 @@ def _moved(workspace: Workspace, message: str = "") -> Reply:
         number = next(n for n, condition in workspace.breakpoints.items() if condition is stop.condition)
         more = {"breakpoint": {"number": number, "condition": stop.condition.text}}
         message = f"Stopped by breakpoint {number}: {stop.condition.text}"
+    elif stop.reason == "end":
+        message = f"The run ends at step {stop.step:,}."
     elif stop.reason == "interrupted":
         message = f"Interrupted at step {stop.step:,}."
     return state_reply(workspace, message, stopped=stop.reason or None, **more)
@@ -37,7 +39,7 @@ def back(workspace: Workspace, count: str) -> Reply:
     """Go back one step, or N."""
     at_start = workspace.descent.state.step == 0
     workspace.descent.back(whole("the number of steps", count or 1))
-    return _moved(workspace, "This is the start." * at_start)
+    return _moved(workspace, "This is the start." if at_start else "")
 
 
 @command("Move", "phase [back]", ["back"])
@@ -53,8 +55,10 @@ def phase(workspace: Workspace, way: str) -> Reply:
     elif shown == len(PHASES):
         descent.back()
         shown -= 1
+    elif shown > 1:
+        shown -= 1
     else:
-        shown = shown - 1 if shown > 1 else len(PHASES) * (descent.state.step > 0)
+        shown = len(PHASES) if descent.state.step else 0  # the update that led here
     workspace.display.phase = shown
     return phase_reply(workspace)
 
@@ -86,25 +90,31 @@ def goto(workspace: Workspace, place: str) -> Reply:
 def proceed(workspace: Workspace, most: str) -> Reply:
     """Run at full speed to a breakpoint, or until it converges, stalls or diverges."""
     descent = workspace.descent
-    endless = not most and descent.settings.cost == "logistic" and best(descent.problem).separable
-    usual = INTERPRETED if descent.problem.custom else GIVE_UP
-    limit = whole("the most steps", most or (NO_OPTIMUM if endless and not workspace.breakpoints else usual))
-    before = descent.state.step
-    if descent.proceed(limit, workspace.breakpoints.values()).step == before and descent.stop.reason in (
-        "converged",
-        "stalled",
-    ):
-        return _moved(workspace, f"It has already {descent.stop.reason}. 'reset' starts again.")
-    why = best(descent.problem).note if endless else "'why' says what holds it back."
-    gave_up = f"Stopped after {counted(limit)}." if most else f"Gave up after {counted(limit)}. {why}"
-    return _moved(workspace, gave_up * (descent.stop.reason == "limit"))
+    model, before = descent.model, descent.state.step
+    endless = not most and model.cost and model.cost.classifies and best(model).separable
+    if most:
+        limit = whole("the most steps", most)
+    elif endless and not workspace.breakpoints:
+        limit = NO_OPTIMUM
+    else:
+        limit = GIVE_UP if model.compiled or not descent.moment.chunk.segment else INTERPRETED
+    descent.proceed(limit, workspace.breakpoints.values())
+    reason = descent.stop.reason
+    if reason in ("converged", "stalled") and descent.state.step == before:
+        return _moved(workspace, f"It has already {reason}. 'reset' starts again.")
+    if reason != "limit":
+        return _moved(workspace)
+    if most:
+        return _moved(workspace, f"Stopped after {counted(limit)}.")
+    why = best(model).note if endless else "'why' says what holds it back."
+    return _moved(workspace, f"Gave up after {counted(limit)}. {why}")
 
 
 @command("Move", "reverse")
 def reverse(workspace: Workspace, _: str) -> Reply:
     """Go back to the latest earlier step at which a breakpoint holds, or to the start."""
     workspace.descent.reverse(workspace.breakpoints.values())
-    return _moved(workspace, "No breakpoint holds earlier, so this is the start." * bool(workspace.breakpoints))
+    return _moved(workspace, "No breakpoint holds earlier, so this is the start." if workspace.breakpoints else "")
 
 
 @command("Move", "reset")
@@ -113,16 +123,8 @@ def reset(workspace: Workspace, _: str) -> Reply:
     old = workspace.descent.run_number
     runs = len(workspace.descent.runs)
     workspace.descent.reset()
-    return state_reply(workspace, f"Back at the start. Run {old} is kept." * (len(workspace.descent.runs) > runs))
-
-
-@command("Screen", "play")
-def play(workspace: Workspace, _: str) -> Reply:
-    """Run at a watchable pace, or pause."""
-    if not workspace.on_screen:
-        raise InputError("play needs the screen; here, use 'step N' or 'continue'")
-    workspace.display.playing = not workspace.display.playing
-    return Reply("message")
+    kept = len(workspace.descent.runs) > runs
+    return state_reply(workspace, f"Back at the start. Run {old} is kept." if kept else "")
 
 
 def play_on(workspace: Workspace, steps: int) -> Reply:
@@ -132,15 +134,3 @@ def play_on(workspace: Workspace, steps: int) -> Reply:
     workspace.display.phase = 0
     workspace.display.playing = descent.stop.reason == "limit" and descent.state.status != "exploded"
     return _moved(workspace)
-
-
-@command("Screen", "pace faster|slower|N", ["faster", "slower"])
-def pace(workspace: Workspace, speed: str) -> Reply:
-    """Set how many steps a second 'play' takes."""
-    now = workspace.display.pace
-    named = {
-        "faster": min((p for p in PACES if p > now), default=now),
-        "slower": max((p for p in PACES if p < now), default=now),
-    }
-    workspace.display.pace = whole("the pace", named.get(speed, speed), least=1, most=PACES[-1])
-    return Reply("message", {"pace": workspace.display.pace}, f"Pace: {counted(workspace.display.pace)} a second.")

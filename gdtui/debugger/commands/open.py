@@ -3,16 +3,18 @@
 import os
 import re
 import shlex
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from gdtui.debugger.commands.registry import Reply, command, unquoted
-from gdtui.debugger.opening import TABLE_OPTIONS, open_run, without_column
+from gdtui.debugger.opening import TABLE_OPTIONS, open_run
 from gdtui.debugger.reports import state_reply
 from gdtui.debugger.saved import is_saved
 from gdtui.debugger.workspace import Workspace
+from gdtui.engine.run import Run
 from gdtui.engine.settings import SETTINGS, START
-from gdtui.errors import InputError, unknown
+from gdtui.engine.timelines.replayed import Replayed
+from gdtui.errors import InputError, quote, unknown
 from gdtui.tables.examples import EXAMPLES
 
 OPTIONS = [name.replace("_", "-") for name in (*SETTINGS, *START, *TABLE_OPTIONS, "formula")]
@@ -73,11 +75,14 @@ def open_(workspace: Workspace, text: str) -> Reply:
     return opened(workspace, name, _options(words))
 
 
-@command("Change", "drop COLUMN", lambda workspace: workspace.descent.problem.features)
+@command("Change", "drop COLUMN", lambda workspace: workspace.features)
 def drop(workspace: Workspace, name: str) -> Reply:
     """Start a new run without one of the features."""
-    column = workspace.index(name if name in workspace.descent.problem.features else unquoted(name), columns_first=True)
-    if column == workspace.descent.problem.weights:
+    descent = workspace.descent
+    column = workspace.index(name if name in workspace.features else unquoted(name), columns_first=True)
+    if not descent.model.parameters.is_weight(column):
         raise InputError("b is not a column; 'set bias off' removes it")
-    workspace.add(*without_column(workspace.descent.run, workspace.origin, column))
-    return state_reply(workspace, workspace.origin.notes[0])
+    run = Run(Replayed.from_options(descent.run.problem.without(column), vars(descent.settings)))
+    note = f"Dropped {quote(workspace.features[column])}."
+    workspace.add(run, replace(workspace.origin, notes=(note,)))
+    return state_reply(workspace, note)

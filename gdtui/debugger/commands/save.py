@@ -37,11 +37,10 @@ def export(workspace: Workspace, text: str) -> Reply:
     kind, contents, thinned = path.suffix.lower(), {}, False
     if kind in (".csv", ".json"):
         past = history(workspace, "all").plain
-        thinned, features = past["thinned"], workspace.descent.problem.features
+        thinned, features = past["thinned"], _weight_names(workspace)
         document = {"features": features, "thinned": thinned, "history": past["history"]}
-        contents[path] = (
-            _csv(workspace, past["history"], thinned) if kind == ".csv" else Reply("", document).json() + "\n"
-        ).encode()
+        text = _csv(workspace, past["history"], thinned) if kind == ".csv" else Reply("", document).json() + "\n"
+        contents[path] = text.encode()
     elif kind == ".svg" and workspace.picture:
         contents[path] = workspace.picture().encode()
     elif kind == ".py":
@@ -50,10 +49,12 @@ def export(workspace: Workspace, text: str) -> Reply:
         source, table = script(workspace.descent.run)
         contents = {path: source.encode()} | ({path.with_suffix(".npy"): table} if table else {})
     else:
-        raise unknown("kind of file", kind or path.name, [".csv", ".json", ".py", *[".svg"] * bool(workspace.picture)])
+        kinds = [".csv", ".json", ".py", ".svg"] if workspace.picture else [".csv", ".json", ".py"]
+        raise unknown("kind of file", kind or path.name, kinds)
     files.write(workspace, contents, force)
     message = f"Wrote {' and '.join(map(quote, contents))}."
-    message += " The history is thinned: it holds only some of the steps." * thinned
+    if thinned:
+        message += " The history is thinned: it holds only some of the steps."
     return Reply("message", {"file": str(path), "thinned": thinned}, message)
 
 
@@ -62,9 +63,16 @@ def _csv(workspace: Workspace, rows: list[dict[str, object]], thinned: bool) -> 
     import io
 
     # A name follows its symbol, so that no cell starts with users' text, which a spreadsheet might run.
-    problem = workspace.descent.problem
-    names = {symbol: name for symbol, name in zip(problem.symbols, problem.features, strict=False) if name != symbol}
-    header = [f"{column} {printable(names[column])}" if column in names else column for column in rows[0]]
+    symbols = workspace.descent.model.parameters.symbols
+    names = {symbol: name for symbol, name in zip(symbols, workspace.features, strict=False) if name != symbol}
+    if thinned:
+        rows = [row | {"thinned": True} for row in rows]
     writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows([header + ["thinned"] * thinned, *([*row.values(), *[True] * thinned] for row in rows)])
+    writer.writerow(f"{column} {printable(names[column])}" if column in names else column for column in rows[0])
+    writer.writerows(row.values() for row in rows)
     return text.getvalue()
+
+
+def _weight_names(workspace: Workspace) -> tuple[str, ...]:
+    parameters = workspace.descent.model.parameters
+    return workspace.features or parameters.symbols[: parameters.weights]

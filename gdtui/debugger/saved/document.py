@@ -1,17 +1,14 @@
-"""A saved file as JSON: its arrays, its checksum, and the migrations from older formats."""
+"""A saved file as JSON: its arrays and its checksum."""
 
 import base64
 import hashlib
 import json
-import os
-import re
 from typing import Any
 
 import numpy as np
 
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.arrays import Floats
 from gdtui.errors import InputError
-from gdtui.tables.examples import EXAMPLES
 
 FORMAT = 2
 PIECE = 3 << 16  # bytes of an array in one string, so that encoding a large one never holds up a key
@@ -60,36 +57,10 @@ def decode(raw: bytes) -> Json:
     if content.pop("sha256") != checksum(content):
         raise ValueError("its checksum does not match")
     if content["format"] == 1:
-        return _from_format_1(content)
+        from gdtui.debugger.saved.migrations import from_format_1
+
+        return from_format_1(content)
     return content
 
 
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
-
-
-def _from_format_1(old: Json) -> Json:
-    """Format 1 had one list each of runs, segments and schedules. Now each source holds its own."""
-    sources = [subject | {"schedules": [], "segments": [], "runs": []} for subject in old["subjects"]]
-    segment_places: list[int] = []
-    schedule_places: dict[int, int] = {}
-    for segment in old["segments"]:
-        source = sources[segment["subject"]]
-        if segment["schedule"] not in schedule_places:
-            schedule_places[segment["schedule"]] = len(source["schedules"])
-            source["schedules"].append(old["schedules"][segment["schedule"]])
-        segment_places.append(len(source["segments"]))
-        source["segments"].append(segment | {"schedule": schedule_places[segment["schedule"]]})
-    for place, run in enumerate(old["runs"]):
-        source = sources[old["segments"][run["segments"][0]]["subject"]]
-        source["runs"].append(run | {"place": place, "segments": [segment_places[k] for k in run["segments"]]})
-    names = []
-    for source in sources:
-        name = source["source"]["name"] if source["source"] else source["name"]
-        is_file = source["source"] and name not in ("-", *EXAMPLES)
-        source["path"] = os.path.realpath(os.path.expanduser(name)) if is_file else None
-        source["stamp"] = source["code_sha256"] = None
-        for note in source["notes"]:  # the default sheet could be a hidden one
-            if sheet := re.fullmatch(r"Read sheet '(.{1,31})', one of .*", note):
-                source["source"]["sheet"] = sheet[1]
-        names.append(source["path"] or name)
-    return old | {"on": names, "sources": sources}

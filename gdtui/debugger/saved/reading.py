@@ -1,27 +1,25 @@
 """From a saved file to a workspace. Reading one runs no code, unless the user names that code again."""
 
 import os
-import re
 import zlib
-from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from gdtui.debugger.opening import Origin, code_fingerprint, file_stamp, surface_of
+from gdtui.debugger.opening import model_without_data
+from gdtui.debugger.origin import Origin, code_fingerprint, file_stamp
 from gdtui.debugger.saved import document
 from gdtui.debugger.saved.document import Json, unpack
+from gdtui.debugger.saved.timelines import read_runs
 from gdtui.debugger.workspace import Workspace
-from gdtui.engine.batches import Schedule
+from gdtui.engine.arrays import Floats
 from gdtui.engine.data import Data
 from gdtui.engine.descent import Descent
-from gdtui.engine.optimizers import OPTIMIZERS, Floats
-from gdtui.engine.run import Run, Subject
-from gdtui.engine.segment import Segment
-from gdtui.engine.settings import Settings
-from gdtui.engine.surface import Surface
-from gdtui.engine.trace import Trace
+from gdtui.engine.inputs import table_problem
+from gdtui.engine.models.function import Function
+from gdtui.engine.problem import Problem
+from gdtui.engine.run import Run
 from gdtui.errors import InputError, quote
 from gdtui.expressions import parse
 from gdtui.figures import counted
@@ -60,13 +58,13 @@ class _Reader:
 
     def workspace(self, content: Json) -> Workspace:
         runs: dict[int, Run] = {}
-        origins: dict[Subject, Origin] = {}
+        origins: dict[Problem, Origin] = {}
         set_aside: list[Json] = []
         reasons: list[Unavailable] = []
         for entry in content["sources"]:
             try:
-                subject, origin = self._subject(entry)
-                found = _runs(entry, subject)
+                problem, origin = self._problem(entry)
+                found = read_runs(entry, problem)
                 if origin.code:
                     self._check_code(entry, origin, list(found.values()))
             except Unavailable as reason:
@@ -78,7 +76,7 @@ class _Reader:
                 )
             else:
                 runs |= found
-                origins[subject] = origin
+                origins[problem] = origin
         if reasons and not runs:
             raise reasons[0]
         places = sorted(runs)
@@ -86,15 +84,13 @@ class _Reader:
         workspace = Workspace(Descent.of([runs[place] for place in places], current), origins)
         workspace.set_aside, workspace.warnings = set_aside, self.warnings
         for point in content["breakpoints"]:
-            workspace.breakpoints[int(point["number"])] = parse(point["condition"], _AnyName())
-        workspace.watches = [parse(text, _AnyName()) for text in content["watches"]]
-        workspace.display.parameter, workspace.display.view = (
-            max(int(content["look"]["parameter"]), 0),
-            str(content["look"]["view"]),
-        )
+            workspace.breakpoints[int(point["number"])] = parse(point["condition"], names=None)
+        workspace.watches = [parse(text, names=None) for text in content["watches"]]
+        workspace.display.parameter = max(int(content["look"]["parameter"]), 0)
+        workspace.display.view = str(content["look"]["view"])
         return workspace
 
-    def _subject(self, entry: Json) -> tuple[Subject, Origin]:
+    def _problem(self, entry: Json) -> tuple[Problem, Origin]:
         origin = _origin(entry)
         gradient = None
         if entry["code"]:
@@ -110,12 +106,12 @@ class _Reader:
             if isinstance(own, OwnCost) == ("table" in entry):
                 raise Unavailable(f"it was made with another kind of code than {quote(self.code)}")
             if isinstance(own, OwnCost):
-                if len(own.start) != len(entry["runs"][0]["home"]["theta"]):
+                if len(own.start) != len(entry["runs"][0]["start"]["theta"]):
                     raise _changed_code(self.code)
-                return Subject(Surface(own.cost, own.start, own.gradient)), origin
+                return Problem(fixed=Function(own.cost, own.start, own.gradient)), origin
             gradient = own.gradient
         if origin.source is None:
-            return Subject(surface_of(origin)), origin
+            return Problem(fixed=model_without_data(origin) if entry["segments"] else None), origin
         table = entry["table"]
         if "values" in table:
             values = _finite(table["values"])
@@ -124,7 +120,7 @@ class _Reader:
         else:
             data, origin = self._large_table(table, origin)
         data.factor = _finite(table["compressed"]).reshape(-1, data.width + 2)
-        return Subject(data, gradient), origin
+        return table_problem(data, gradient), origin
 
     def _compare_with_file(self, data: Data, origin: Origin) -> None:
         if not (origin.source and origin.path and os.path.isfile(origin.path)):
@@ -165,7 +161,7 @@ class _Reader:
 
     def _check_code(self, entry: Json, origin: Origin, runs: list[Run]) -> None:
         """Code can change without its file doing so, by way of an import. So its numbers are what is compared."""
-        if not all(segment.reproduces() for run in runs for segment in run.segments):
+        if not all(segment.reproduces() for run in runs for segment in run.timeline.replayed.segments):
             raise _changed_code(origin.code)
         if entry["code_sha256"] not in (None, origin.code_sha256):
             self.warnings.append(
@@ -198,55 +194,3 @@ def _origin(entry: Json) -> Origin:
         path=entry["path"],
         stamp=entry["stamp"],
     )
-
-
-def _runs(entry: Json, subject: Subject) -> dict[int, Run]:
-    schedules: dict[int, Schedule] = {}
-    segments = []
-    for saved in entry["segments"]:
-        settings = Settings().changed(saved["settings"])
-        if saved["schedule"] not in schedules:
-            schedules[saved["schedule"]] = _schedule(entry["schedules"][saved["schedule"]], subject, settings)
-        problem, steps, log = subject.problem(settings), np.array(saved["steps"], np.int64), _finite(saved["records"])
-        width = 2 * problem.size + 2 + OPTIMIZERS[settings.optimizer].memory_size(problem.size)
-        if (
-            log.shape != (len(steps), width)
-            or (np.diff(steps) <= 0).any()
-            or steps[0] < schedules[saved["schedule"]].step
-        ):
-            raise ValueError("the records do not fit the settings")
-        segments.append(Segment(problem, settings, schedules[saved["schedule"]], Trace(steps, log, problem.size)))
-    runs = {}
-    for saved in entry["runs"]:
-        home = Settings().changed(saved["home"]["settings"]), np.array(saved["home"]["theta"], float)
-        if home[1].shape != (subject.problem(home[0]).size,) or not np.isfinite(home[1]).all():
-            raise ValueError("the starting line does not fit its settings")
-        parts = [segments[k] for k in saved["segments"]]
-        run = Run(subject, home, parts, int(saved["position"]), int(saved["end"]))
-        starts = [part.start for part in parts]
-        in_order = starts[0] == 0 and starts == sorted(set(starts))
-        if not in_order or not 0 <= run.position <= run.end <= parts[-1].reached:
-            raise ValueError("the run does not fit its records")
-        runs[int(saved["place"])] = run
-    return runs
-
-
-def _schedule(saved: Json, subject: Subject, settings: Settings) -> Schedule:
-    schedule = subject.schedule(settings, int(saved["step"]), int(saved["epoch"]))
-    if schedule.shuffles:
-        for epoch, state in saved["generators"]:
-            schedule.shuffles.bookmark(int(epoch), state)
-    return schedule
-
-
-class _AnyName(Set[str]):
-    """The names of any run at all: a breakpoint may have been made for another one than the current."""
-
-    def __contains__(self, name: object) -> bool:
-        return bool(re.fullmatch(r"step|epoch|alpha|(prev_)?cost|mse|accuracy|grad_norm|d?(b|w(\[\d+])?)", str(name)))
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(())
-
-    def __len__(self) -> int:
-        return 0

@@ -1,15 +1,20 @@
 """Which rows each step uses: one generator for the run, one permutation an epoch, cut into batches."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
+from itertools import repeat
 from threading import Lock
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gdtui.engine.background import SHUFFLER
+from gdtui.engine.arrays import Floats
+from gdtui.engine.data import Data
+from gdtui.engine.replay.background import SHUFFLER
+from gdtui.engine.settings import Settings
 
 Order = NDArray[np.intp]
 BLOCK = 1 << 15  # the orders of this many rows are drawn at a time, in whole epochs
@@ -55,7 +60,9 @@ class Shuffles:
         """Shuffling takes as long as stepping, so in a long move another thread does it ahead."""
         size = self._epochs * self.rows
         blocks = range(first // size, (stop - 1) // size + 1)
-        ahead = (stop - first > BLOCK // 8) * (1 + (self.rows < BLOCK))
+        ahead = 0
+        if stop - first > BLOCK // 8:
+            ahead = 2 if self.rows < BLOCK else 1
         with self._lock:
             recent = {block: order for block, order in self._recent.items() if -1 <= block - blocks[0] <= 4}
             for block in range(blocks[0], blocks.stop + ahead):
@@ -65,7 +72,26 @@ class Shuffles:
 
 
 @dataclass(frozen=True, eq=False)
-class Schedule:
+class Rows:
+    """The rows for some steps: all of them for each step, or else consecutive batches."""
+
+    values: Floats
+    batch_size: int = 0
+    left_in_epoch: int = 0  # rows, at the first of them
+    per_epoch: int = 0  # rows
+
+    def __iter__(self) -> Iterator[Floats]:
+        if not self.batch_size:
+            yield from repeat(self.values)
+        first, left = 0, self.left_in_epoch
+        while first < len(self.values):
+            count = min(self.batch_size, left)
+            yield self.values[first : first + count]
+            first, left = first + count, left - count or self.per_epoch
+
+
+@dataclass(frozen=True, eq=False)
+class Batches:
     """Counts epochs and batches from the step at which the batch size or seed last changed."""
 
     step: int = 0
@@ -73,12 +99,21 @@ class Schedule:
     size: int = 0  # rows in a batch; 0 when every step uses all rows
     shuffles: Shuffles | None = None
 
+    @classmethod
+    def of(cls, data: Data | None, settings: Settings, step: int = 0, epoch: int = 0) -> "Batches":
+        if data and settings.batch_size and settings.uses_batches(data):
+            return cls(step, epoch, settings.batch_size, Shuffles(data.rows, settings.seed))
+        return cls(step, epoch)
+
     @property
     def per_epoch(self) -> int:
-        return -(-self.shuffles.rows // self.size) if self.shuffles else 1
+        return math.ceil(self.shuffles.rows / self.size) if self.shuffles else 1
 
     def epoch_at(self, step: Any) -> Any:
         return self.epoch + (step - self.step) // self.per_epoch
+
+    def epoch_start(self, epoch: int) -> int:
+        return self.step + (epoch - self.epoch) * self.per_epoch
 
     def batch_at(self, step: int) -> int:
         return (step - self.step) % self.per_epoch
@@ -91,3 +126,7 @@ class Schedule:
             for step in (first, last + 1)
         )
         return self.shuffles.between(start, stop)
+
+    def gather(self, table: Floats, first: int, last: int) -> Rows:
+        left = len(table) - self.size * self.batch_at(first)
+        return Rows(table.take(self.order(first, last), axis=0), self.size, left, len(table))

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdtui.engine.optimizers import Floats
+from gdtui.engine.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Curvature:
     values: Floats  # the Hessian's eigenvalues, largest first, without those that are 0
     directions: Floats  # one unit row for each value
+    exact: bool = True  # or else the true curvature is nowhere larger
 
     @property
     def largest(self) -> float:

@@ -6,42 +6,34 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 
-from gdtui.analysis import slices
-from gdtui.engine.optimizers import Floats
-from gdtui.engine.regression import SAMPLE
-from gdtui.engine.surface import Formula
+from gdtui.debugger.view_registry import view
+from gdtui.engine.arrays import Floats
+from gdtui.engine.models.linear import SAMPLE
+from gdtui.engine.models.model import Model, points_along
 from gdtui.figures import figure
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
 from gdtui.views.plot import Plot
-from gdtui.views.scene import Path, Scene, symbol
+from gdtui.views.scene import Path, Scene
 from gdtui.views.theme import Ink, run_ink
 
 POINTS = 60  # of a path: the first third all, and the rest evenly thinned
 
 
+@view("contours", place=10, suits=lambda model: model.has_cost and model.size > 1)
 def draw(canvas: Canvas, scene: Scene) -> None:
-    problem = scene.problem
+    model = scene.model
     i, j = pair = sorted((scene.j, scene.workspace.against))
-    across, up = symbol(problem, i), symbol(problem, j)
-    condition = scene.table.curvature.condition if scene.table and scene.table.squared else None
-    footer = (
-        f"from {SAMPLE:,} rows" if scene.table and scene.table.sampled else "● now  x best" if scene.table else "● now"
-    )
-    footer += (
-        f"  stretched {figure(condition, 2)} to 1" if condition and condition > 1.05 else "  round" * bool(condition)
-    )
-    inner = canvas.box(f"Contours: {across} across, {up} up{', others held' * (problem.size > 2)}", footer)
+    heading = f"Contours: {scene.label(i)} across, {scene.label(j)} up"
+    inner = canvas.box(f"{heading}, others held" if model.size > 2 else heading, _footer(model))
     plot = Plot(inner, *_ranges(scene, pair, Plot.dots_for(inner)))
     if not plot.dots.all():
         return
-    key = problem, pair, plot.x, plot.y, plot.dots.tolist(), np.delete(scene.theta, pair).tolist()
-    if (lines := scene.memory.recall("contour lines", key)) is None:
-        scene.memory.keep(
-            "contour lines",
-            key,
-            lines := _lines(_heights(scene, pair, plot), 5 if canvas.plain else 6 if plot.area.height < 14 else 8),
-        )
+    key = model, pair, plot.x, plot.y, plot.dots.tolist(), np.delete(scene.theta, pair).tolist()
+    if (lines := scene.cache.recall("contour lines", key)) is None:
+        levels = 6 if plot.area.height < 14 else 8
+        lines = _lines(_heights(scene, pair, plot), 5 if canvas.plain else levels)
+        scene.cache.keep("contour lines", key, lines)
     plot.pattern(lines, Ink.CONTOUR)
     paths = [(other, len(other.steps), run_ink(number)) for number, other in scene.others.items()]
     for path, count, ink in (*paths, (scene.path, int(scene.path.steps.searchsorted(scene.step)) + 1, Ink.BALL)):
@@ -52,6 +44,15 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     if scene.best_theta is not None:
         plot.marks([scene.best_theta[i]], [scene.best_theta[j]], "x", Ink.GOOD)
     plot.marks([scene.theta[i]], [scene.theta[j]], "●", Ink.BALL)
+
+
+def _footer(model: Model) -> str:
+    if model.sampled:
+        return f"from {SAMPLE:,} rows"
+    legend = "● now  x best" if model.convex else "● now"
+    if not (model.curvature and model.curvature.exact and (condition := model.curvature.condition)):
+        return legend
+    return f"{legend}  stretched {figure(condition, 2)} to 1" if condition > 1.05 else f"{legend}  round"
 
 
 def _thinned(path: Path, count: int) -> Floats:
@@ -65,23 +66,23 @@ def _ranges(scene: Scene, pair: list[int], dots: tuple[int, int]) -> tuple[Axis,
     """A frame around the start, the ball and the optimum, in which a round bowl looks round."""
     best, here = scene.best_theta, scene.theta[pair]
     corners = np.array([scene.path.theta[0], scene.theta, *([] if best is None else [best])])[:, pair]
-    if scene.table:
+    if scene.model.convex:
         middle = best[pair] if best is not None else corners.mean(axis=0)
         half = 1.15 * abs(corners - middle).max(axis=0)
-        half = half if half.any() else np.array([slices.unit(scene.problem, j) for j in pair])
+        half = half if half.any() else np.array([scene.model.unit(j) for j in pair])
         # Equal units would squeeze an unscaled path into one column, and free ones would hide the valley.
-        weights = (scene.table.norms[pair] / scene.table.norms[pair].max()) ** 0.75
+        weights = (scene.model.sensitivity[pair] / scene.model.sensitivity[pair].max()) ** 0.75
     else:
         middle, half, weights = np.zeros(2), np.full(2, 1.25 * max(abs(corners).max(), 1.0)), np.ones(2)
     per_dot = (half * weights / dots).max()
-    key = scene.problem, pair, dots, best is None
-    old: tuple[Axis, Axis] | None = scene.memory.recall("contours", key)
+    key = scene.model, pair, dots, best is None
+    old: tuple[Axis, Axis] | None = scene.cache.recall("contours", key)
     half = per_dot * np.array(dots) / weights
     if old and all(axis.holds(value) and axis.span < 16 * h for axis, value, h in zip(old, here, half, strict=True)):
         return old
     half *= 2 if old else 1
     new = Axis.around(middle[0], half[0]), Axis.around(middle[1], half[1])
-    scene.memory.keep("contours", key, new)
+    scene.cache.keep("contours", key, new)
     return new
 
 
@@ -99,14 +100,15 @@ def _heights(scene: Scene, pair: list[int], plot: Plot) -> Floats:
     quadratic from 3 nodes each way.
     """
     across, up = plot.dots.tolist()
-    nodes = 0 if isinstance(scene.problem, Formula) else 3 if scene.table and scene.table.quadratic else 11
+    nodes = 11 if scene.model.optimum is None else 3
+    if scene.model.formula:
+        nodes = 0
     shares = (chebyshev.chebpts1(nodes) if nodes else np.linspace(-1, 1, dots) for dots in (across, up))
     xs, ys = np.meshgrid(
         *(axis.middle + axis.span / 2 * share for axis, share in zip((plot.x, plot.y), shares, strict=True))
     )
-    costs = scene.problem.costs(slices.points(scene.theta, (pair[0], xs.ravel()), (pair[1], ys.ravel()))).reshape(
-        xs.shape
-    )
+    points = points_along(scene.theta, (pair[0], xs.ravel()), (pair[1], ys.ravel()))
+    costs = scene.model.costs(points).reshape(xs.shape)
     return (_spreading(nodes, up) @ costs @ _spreading(nodes, across).T if nodes else costs)[::-1]
 
 

@@ -1,0 +1,252 @@
+"""The model X w + b, on a table. Each of its rows is the features, then a 1 for b if there is one, then the target."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from gdtui.engine import loop
+from gdtui.engine.arrays import Flags, Floats, Steps
+from gdtui.engine.costs import COSTS, Cost
+from gdtui.engine.data import Data
+from gdtui.engine.interrupt import CheckCancel, never_cancel
+from gdtui.engine.models import compiler, linear_kernel
+from gdtui.engine.models.bowl import Bowl
+from gdtui.engine.models.curvature import Curvature
+from gdtui.engine.models.model import TOLERANCE, Model, points_along
+from gdtui.engine.models.scaling import Scaling
+from gdtui.engine.parameters import Parameters
+from gdtui.engine.records import Records
+from gdtui.engine.replay.batches import Rows
+from gdtui.engine.settings import Settings
+from gdtui.figures import figure, signed
+
+TINY = 16  # so few rows are left uncompressed, so that a perfect fit shows exactly 0
+SAMPLE = 1000  # rows behind a picture, where the table cannot be compressed
+
+
+class Linear(Model):
+    has_cost = convex = compiled = True
+    data: Data
+    cost: Cost
+
+    def __init__(self, data: Data, settings: Settings) -> None:
+        super().__init__(Parameters.linear(data.width, settings.bias))
+        self.data, self.cost, self.cost_name = data, COSTS[settings.cost], settings.cost
+        self.l1, self.l2, self.scaled = settings.l1, settings.l2, settings.scale
+        self.scaling = Scaling.standard(data, self.parameters) if self.scaled else Scaling.none(self.parameters)
+        self.classes = data.classes if self.cost.classifies else None
+        self.score_name = "accuracy" if self.classes else "mse"
+        self.sampled = not self.cost.squared and data.rows > SAMPLE
+        self._spec = linear_kernel.spec(self.parameters, settings, data.rows)
+
+    # The cost and the gradient.
+
+    def predict(self, thetas: Floats, rows: Floats) -> Floats:
+        return thetas @ rows[:, :-1].T
+
+    def penalty(self, thetas: Floats) -> Floats | float:
+        if not (self.l1 or self.l2):
+            return 0.0
+        w = self.parameters.weights_of(thetas)
+        return np.asarray((self.l2 * w * w + self.l1 * abs(w)).sum(axis=-1))
+
+    def ridge_gradient(self, theta: Floats) -> Floats:
+        """The l1 penalty has no slope at 0, so the loop applies it by shrinking instead."""
+        return self.parameters.join(2 * self.l2 * self.parameters.weights_of(theta), 0.0)
+
+    def cost_and_gradient(self, theta: Floats, rows: Floats) -> tuple[float, Floats]:
+        x, y = rows[:, :-1], rows[:, -1]
+        predictions = self.predict(theta, rows)
+        cost = self.cost.loss(predictions, y).mean() + self.penalty(theta)
+        gradient = x.T @ self.cost.slope(predictions, y) / len(y) + self.ridge_gradient(theta)
+        return float(cost), gradient
+
+    def costs(self, thetas: Floats) -> Floats:
+        rows, count = (self.compressed, self.data.rows) if self.cost.squared else (self.sample, len(self.sample))
+        with np.errstate(all="ignore"):
+            losses = self.cost.loss(self.predict(thetas, rows), rows[:, -1])
+            return np.asarray(losses.sum(axis=1) / count + self.penalty(thetas))
+
+    # The same, and the loop, in the tuned kernel.
+
+    def evaluate(self, thetas: Floats, check_cancel: CheckCancel = never_cancel) -> Records:
+        records, rows = Records.at(thetas), self._exact_rows
+        evaluate = compiler.kernels(len(records) * rows.size, check_cancel).evaluate
+        piece = max(compiler.CHUNK_VISITS // rows.size, 1)
+        with np.errstate(all="ignore"):
+            for first in range(0, len(records), piece):
+                check_cancel()
+                evaluate(linear_kernel.log_of(records[first : first + piece]), rows, self.data.rows, self._spec)
+        return records
+
+    def measure(self, record: Records, rows: Rows) -> None:
+        count = len(rows.values) if rows.batch_size else self.data.rows
+        compiler.kernels(rows.values.size).evaluate(linear_kernel.log_of(record), rows.values, count, self._spec)
+
+    def descend(
+        self, settings: Settings, rows: Rows, records: Records, ceiling: float, check_cancel: CheckCancel
+    ) -> loop.Progress:
+        visits = len(rows.values) * (self.size + 1) if rows.batch_size else (len(records) - 1) * rows.values.size
+        kernel = compiler.kernels(visits + 6 * len(records), check_cancel).descend
+        optimizer = linear_kernel.OPTIMIZER_CODES[settings.optimizer]
+        log, batch = linear_kernel.log_of(records), (rows.batch_size, rows.left_in_epoch)
+        return loop.Progress(kernel(log, rows.values, *batch, self._spec, optimizer, settings.rates, ceiling))
+
+    # Its rows.
+
+    def _prepared(self, rows: Floats) -> Floats:
+        recoded = self.classes not in (None, (0, 1))
+        if self.scaled or recoded:
+            rows = self.scaling.applied(rows)
+            if self.classes:
+                rows[:, -1] = rows[:, -1] == self.classes[1]
+        return self.scaling.trimmed(rows)
+
+    @cached_property
+    def rows(self) -> Floats:
+        return self._prepared(self.data.table)
+
+    def rows_at(self, index: Steps) -> Floats:
+        return self._prepared(self.data.table[index])
+
+    @cached_property
+    def sample(self) -> Floats:
+        if self.data.rows <= SAMPLE:
+            return self.rows
+        return self.rows_at(np.random.default_rng(0).choice(self.data.rows, SAMPLE, replace=False))
+
+    @cached_property
+    def compressed(self) -> Floats:
+        """At most d + 2 rows that stand for all of them, under squared error."""
+        return self.rows if self.data.rows <= TINY else self.scaling.compressed(self.data)
+
+    @property
+    def _exact_rows(self) -> Floats:
+        return self.compressed if self.cost.squared else self.rows
+
+    @property
+    def step_rows(self) -> Floats:
+        return self._exact_rows
+
+    # Its units.
+
+    def to_original(self, thetas: Floats) -> Floats:
+        return self.scaling.to_original(thetas) if self.scaled else thetas
+
+    def adopt(self, thetas: Floats, other: Model) -> Floats:
+        if (other.scaled, other.parameters) == (self.scaled, self.parameters):
+            return thetas
+        line = other.to_original(thetas)
+        return self.scaling.from_original(other.parameters.weights_of(line), other.parameters.bias_of(line))
+
+    @property
+    def sensitivity(self) -> Floats:
+        return self.bowl.sensitivity
+
+    def unit(self, j: int) -> float:
+        return (1.0 if self.classes else self.data.spread) / float(self.sensitivity[j])
+
+    def feature(self, j: int) -> str | None:
+        return self.data.features[j] if self.parameters.is_weight(j) else None
+
+    # On the whiteboard.
+
+    def worked_rows(self, theta: Floats, index: Steps, j: int) -> dict[str, Floats]:
+        rows = self.rows_at(index)
+        x, y = rows[:, j], rows[:, -1]
+        with np.errstate(all="ignore"):
+            z = self.predict(theta, rows)
+            slopes = self.cost.slope(z, y)
+            prediction, error = (y + slopes, slopes) if self.classes else (z, z - y)
+            cost, pull = self.cost.loss(z, y), slopes * x
+        return {"x": x, "y": y, "prediction": prediction, "error": error, "cost": cost, "pull": pull}
+
+    def written(self, theta: Floats) -> str:
+        w, b = self.parameters.w_and_b(theta)
+        digits = 6 if len(w) == 1 else 4
+        terms = [f"{figure(w[0], digits)} × x"] if len(w) == 1 else [f"{figure(w[0])} × x0", f"{signed(w[1])} × x1"]
+        if len(w) > 2:
+            terms.append("…")
+        if b is not None:
+            terms.append(signed(b, digits))
+        return f"sigmoid({' + '.join(terms)})" if self.classes else " + ".join(terms)
+
+    # Its shape.
+
+    @property
+    def linear(self) -> "Linear":
+        return self
+
+    @cached_property
+    def bowl(self) -> Bowl:
+        return Bowl(self.data, self.scaling, self.compressed, self.cost, self.l2)
+
+    @property
+    def curvature(self) -> Curvature:
+        return self.bowl.curvature
+
+    @property
+    def optimum(self) -> Floats | None:
+        return self.bowl.bottom if self.cost.squared and not self.l1 else None
+
+    def bottom_along(self, theta: Floats, j: int) -> float:
+        with np.errstate(all="ignore"):
+            if self.optimum is not None:
+                return self.bowl.bottom_along(theta, j)
+            reach = max(self.unit(j), float(abs(theta) @ self.sensitivity / self.sensitivity[j]))
+            offsets = reach * (1 if self.classes else 1e4) * 4.0 ** np.arange(-12, 2)
+            values = theta[j] + np.concatenate([-offsets[::-1], [0], offsets])
+            for _ in range(3):
+                k = int(np.nan_to_num(self.costs(points_along(theta, (j, values))), nan=np.inf).argmin())
+                lowest = values[k]
+                values = np.linspace(values[max(k - 1, 0)], values[min(k + 1, len(values) - 1)], 13)
+            return float(lowest)
+
+    # Which alphas work, and when it has converged.
+
+    def _steepest(self, settings: Settings) -> float:
+        """The curvature that a step must be small enough for. A batch can be steeper than the whole table."""
+        if not settings.uses_batches(self.data):
+            return self.curvature.largest
+        assert settings.batch_size is not None
+        x = self.rows[:, :-1]
+        with np.errstate(all="ignore"):
+            worst_row = (self.cost.curvature or 1.0) * float(np.einsum("ij,ij->i", x, x).max())
+        return self.curvature.largest + worst_row / settings.batch_size
+
+    def safe_alpha(self, settings: Settings, theta: Floats) -> float:
+        alpha = 1 / (self._steepest(settings) or 1.0)
+        if not self.cost.curvature:  # its steps never shrink, so they set how finely it can land
+            return min(alpha * self.data.spread / 50, 0.5 / self.l2 if self.l2 else math.inf)
+        return alpha / 4 if settings.uses_batches(self.data) else alpha  # well inside the limit, for less jitter
+
+    def journey(self, theta: Floats) -> float:
+        size = 1.0 if self.classes else float(np.hypot(self.data.mean[-1], self.data.std[-1]))
+        return (size or 1.0) / float(self.sensitivity.max())
+
+    def is_stable(self, settings: Settings, theta: Floats, widening: float) -> bool:
+        most = 1.0 if settings.batch_size else 1.9  # near the limit, batch noise is blown up many times
+        return self.cost.squared and settings.alpha * self._steepest(settings) < most * widening
+
+    def shortfall(self, thetas: Floats, gradients: Floats) -> Floats:
+        """How many times further from the optimum these points are than counts as converged."""
+        if self.optimum is not None:
+            return self.bowl.distance(thetas) / TOLERANCE
+        yardstick = self.data.spread if self.cost.squared else 1.0
+        with np.errstate(all="ignore"):
+            return self.bowl.pull(self.slopes(thetas, gradients) / yardstick) / (TOLERANCE / 10)
+
+    def converged(self, thetas: Floats, gradients: Floats, start: Floats) -> Flags:
+        near = self.shortfall(thetas, gradients) <= 1
+        if self.classes and not (self.l1 or self.l2) and near.any():
+            near &= self._bends_every_way(thetas[near.argmax()])
+        return near
+
+    def _bends_every_way(self, theta: Floats) -> bool:
+        """Where classes can be separated the slope fades too, but the curvature fades with it."""
+        with np.errstate(all="ignore"):
+            odds = np.exp(-abs(self.predict(theta, self.rows)))
+            weighted = self.bowl.whitened(self.rows[:, :-1]) * (np.sqrt(odds) / (1 + odds))[:, None]
+        bends = np.linalg.eigvalsh(weighted.T @ weighted / len(weighted))
+        return bool((bends > 1e-7).sum() >= self.bowl.rank)

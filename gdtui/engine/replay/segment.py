@@ -1,0 +1,154 @@
+"""A stretch of a run between two edits. Its past is recomputed from checkpoints, not stored."""
+
+from concurrent.futures import Future
+from functools import cached_property
+
+import numpy as np
+
+from gdtui.engine.arrays import Flags, Floats
+from gdtui.engine.interrupt import CheckCancel, never_cancel
+from gdtui.engine.models.compiler import CHUNK_VISITS
+from gdtui.engine.models.model import Model
+from gdtui.engine.models.own_gradient import WrongShape
+from gdtui.engine.records import Records, joined, thinned
+from gdtui.engine.replay.background import GATHERER
+from gdtui.engine.replay.batches import Batches, Rows
+from gdtui.engine.settings import MAX_STEP, Settings
+from gdtui.errors import InputError
+
+CHUNK_CELLS = 500_000  # of a chunk's records, and of the rows gathered for it
+CHUNK_ROWS = 1 << 16  # so that gathering for one chunk overlaps the steps of the one before
+INTERPRETED_CHUNK = 256  # steps
+TAIL = 200  # steps that stay at hand behind the latest, for the trail and for stepping back
+
+
+class Segment:
+    """Descends from one record, with one set of settings, as far as it is asked to."""
+
+    def __init__(self, model: Model, settings: Settings, batches: Batches, checkpoints: Records) -> None:
+        self.model, self.settings, self.batches = model, settings, batches
+        self.start, self.reached = checkpoints.first, checkpoints.last
+        self.origin = checkpoints[:1]
+        self.last_finite = MAX_STEP + 1  # known once the step after it has been tried
+        self.fault = ""  # why that step failed, if not by overflow
+        self.exact = not (batches.size or model.own_gradient)
+        """Whether the records hold the true cost and gradient on all rows."""
+        self.stall_reviews: dict[int, bool] = {}  # whether it was getting nowhere, at each step reviewed
+        self._checkpoints = [checkpoints]
+        self._recent = checkpoints[-1:]
+        self._rows_ahead: tuple[int, Future[Rows]] | None = None
+        self.chunk_size = self._choose_chunk_size()
+
+    @cached_property
+    def _ceiling(self) -> float:
+        """A batch's cost can be finite when the whole table's is not, so batch runs stop a little earlier."""
+        return max(1e290, 1e3 * self.origin.largest) if self.batches.size else np.inf
+
+    def _choose_chunk_size(self) -> int:
+        model, batch = self.model, self.batches.size
+        visits = max(batch * (model.size + 1) or model.step_rows.size, 1)
+        limits = [CHUNK_VISITS // visits, CHUNK_CELLS // sum(values.size for values in self.origin.fields.values())]
+        if not model.compiled:
+            limits.append(INTERPRETED_CHUNK)
+        if batch:
+            limits += [CHUNK_CELLS // visits, CHUNK_ROWS // batch]
+        return max(min(limits), 1)
+
+    @classmethod
+    def begin(
+        cls, model: Model, settings: Settings, batches: Batches, step: int, theta: Floats, memory: Floats | None = None
+    ) -> "Segment":
+        """The optimizer starts afresh, unless it is given its `memory`."""
+        record = Records.blank(np.array([step]), model.size, len(settings.method.memory))
+        record.theta[0], record.gradient[0], record.cost[0] = theta, 0.0, 0.0
+        record.memory[0] = 0.0 if memory is None else memory
+        segment = cls(model, settings, batches, record)
+        try:
+            with np.errstate(all="ignore"):
+                model.measure(record, segment.rows(step, step))
+        except InputError as error:
+            # A user's gradient that fails here stays 0, so the first step finds the fault again and shows it.
+            if isinstance(error, WrongShape) or not model.own_gradient:
+                raise
+        if not np.isfinite([record.largest, segment.on_all_rows(record).largest]).all():
+            raise InputError("the cost or its gradient is not a finite number at these parameters")
+        return segment
+
+    @property
+    def checkpoints(self) -> Records:
+        """They are also the thinned history."""
+        if len(self._checkpoints) > 1:
+            self._checkpoints = [thinned(joined(self._checkpoints), self.start, spikes=self.exact)]
+        return self._checkpoints[0]
+
+    def window(self, first: int, last: int, check_cancel: CheckCancel = never_cancel) -> Records:
+        """Every step from `first` to `last`, as far as they are finite."""
+        recent = self._recent
+        if first < recent.first or recent.last < min(first - 1, self.reached):
+            checkpoint = self.checkpoints.between(self.start, first)[-1:]
+            if not checkpoint.first <= recent.last < first:
+                self._recent = checkpoint
+        while (end := self._recent.last) < min(last, self.last_finite):
+            known = self._recent.between(min(first, end - TAIL), end)
+            self._extend(known, min(self.chunk_size, last - end), check_cancel)
+        return self._recent.between(first, last)
+
+    def on_all_rows(self, records: Records, check_cancel: CheckCancel = never_cancel) -> Records:
+        """The same steps, with the true cost and gradient in place of a batch's or of the user's code."""
+        if self.exact:
+            return records
+        measured = self.model.evaluate(records.theta, check_cancel)
+        measured.steps = records.steps
+        return measured
+
+    def disagreements(self, step: int) -> Flags:
+        """For each parameter, whether a user's own gradient differs from the true one on the same rows."""
+        here = self.window(step, step)
+        batch = self.rows(step, step).values if self.batches.size and self.model.own_gradient else None
+        return self.model.disagreements(here.theta[0], here.gradient[0], batch)
+
+    def reproduces(self) -> bool:
+        """Whether a user's code still gives the costs and gradients of some of the checkpoints."""
+        checkpoints, noise = self.checkpoints, 1e-9 * self.origin.largest
+        for k in np.unique(np.linspace(0, len(checkpoints) - 1, 16).astype(int)):
+            step, theta = int(checkpoints.steps[k]), checkpoints.theta[k]
+            before = np.append(checkpoints.cost[k], checkpoints.gradient[k])
+            try:
+                with np.errstate(all="ignore"):
+                    now = np.append(*self.model.cost_and_gradient(theta, self.rows(step, step).values))
+            except InputError:
+                now = np.zeros(len(before))  # as `begin` leaves it
+            if not np.allclose(now, before, rtol=1e-6, atol=noise):
+                return False
+        return True
+
+    def rows(self, first: int, last: int) -> Rows:
+        """Those that the gradients of these steps use."""
+        if not self.batches.size:
+            return Rows(self.model.step_rows)
+        return self.batches.gather(self.model.rows, first, last)
+
+    def _rows_with_more_coming(self, first: int, last: int) -> Rows:
+        """Gathering scattered rows takes as long as the steps, so another thread does it one chunk ahead."""
+        ahead, self._rows_ahead = self._rows_ahead, None
+        rows = ahead[1].result() if ahead and ahead[0] == first else self.rows(first, last)  # spare rows do no harm
+        if self.batches.size and self.model.compiled and last - first + 1 == self.chunk_size:
+            self._rows_ahead = last + 1, GATHERER.submit(self.rows, last + 1, last + self.chunk_size)
+        return rows
+
+    def _extend(self, known: Records, steps: int, check_cancel: CheckCancel) -> None:
+        records = known.extended(steps)
+        rows = self._rows_with_more_coming(known.last + 1, known.last + steps)
+        with np.errstate(all="ignore"):
+            done = self.model.descend(self.settings, rows, records[len(known) - 1 :], self._ceiling, check_cancel)
+        self._recent = records = records[: len(known) + done.steps]
+        if done.steps < steps:
+            if records.last < self.reached:
+                raise InputError(f"step {records.last + 1:,} was taken before, but cannot be taken again")
+            self.last_finite, self.fault = records.last, done.fault
+        if records.last > self.reached:
+            fresh = records.between(self.reached + 1, records.last)
+            self._checkpoints.append(thinned(fresh, self.start, spikes=self.exact))
+            self.reached = records.last
+            if len(self._checkpoints) > 64:
+                self._checkpoints = [self.checkpoints]

@@ -1,0 +1,160 @@
+"""What moves, breakpoints, histories, plots and saving need to know of a run, wherever its steps come from."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gdtui.engine.arrays import Flags, Floats
+from gdtui.engine.interrupt import CheckCancel, never_cancel
+from gdtui.engine.models.model import Model
+from gdtui.engine.problem import Problem
+from gdtui.engine.records import Records
+from gdtui.engine.replay.batches import Batches
+from gdtui.engine.replay.segment import Segment
+from gdtui.engine.settings import MAX_STEP
+from gdtui.engine.state import State, Status
+from gdtui.errors import InputError
+
+if TYPE_CHECKING:
+    from gdtui.engine.timelines.replayed import Replayed
+
+
+@dataclass(eq=False)
+class Chunk:
+    """Some steps that share a model."""
+
+    model: Model
+    records: Records
+    alpha: Floats  # at each step; NaN where it is not known
+    segment: Segment | None = None  # if our loop took them
+    _measured: Records | None = field(default=None, init=False)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, index: slice) -> "Chunk":
+        return replace(self, records=self.records[index], alpha=self.alpha[index])
+
+    @property
+    def exact(self) -> bool:
+        """Whether the records hold the cost and gradient that are shown, and not those of a batch."""
+        return self.segment is None or self.segment.exact
+
+    def epoch_at(self, step: Any) -> Any:
+        return (self.segment.batches if self.segment else Batches()).epoch_at(step)
+
+    def on_all_rows(self, check_cancel: CheckCancel = never_cancel) -> Records:
+        if self._measured is None:
+            self._measured = self.segment.on_all_rows(self.records, check_cancel) if self.segment else self.records
+        return self._measured
+
+
+class Timeline(ABC):
+    kind: str  # its name in a saved file
+    problem: Problem  # runs that share it are compared with each other
+
+    @property
+    @abstractmethod
+    def reached(self) -> int:
+        """The last step that can be had without a long wait."""
+
+    @abstractmethod
+    def model_at(self, step: int) -> Model:
+        """An edit, such as scaling, can change it on the way."""
+
+    @abstractmethod
+    def chunks(self, first: int, last: int, check_cancel: CheckCancel, size: int = MAX_STEP) -> Iterator[Chunk]:
+        """Every step that there is from `first` to `last`, in chunks that grow from `size`."""
+
+    @abstractmethod
+    def stretches_back_from(self, last: int, size: int) -> Iterator[tuple[int, int]]:
+        """The first and last steps of stretches that are quick to get, from `last` back to 0."""
+
+    @abstractmethod
+    def checkpoints(self, last: int) -> Iterator[Chunk]:
+        """A bounded selection of the steps up to `last`, with no wait."""
+
+    @abstractmethod
+    def to_save(self) -> list[Chunk]:
+        """What a saved file needs of the steps. Later moves change nothing in it."""
+
+    @abstractmethod
+    def around(self, step: int, before: int = 0, after: int = 0) -> Chunk:
+        """A step and its neighbours, as far as they would be under the same settings."""
+
+    @abstractmethod
+    def status(self, step: int, here: Records) -> Status:
+        """`here` is the step's record on all rows."""
+
+    @abstractmethod
+    def may_turn(self, chunk: Chunk, current: Status, check_cancel: CheckCancel) -> Flags:
+        """The steps at which the status could turn from `current` to one that stops `continue`."""
+
+    def ends_at(self, step: int) -> bool:
+        """Whether whatever took the steps finished here."""
+        return False
+
+    def nearest(self, step: int, upwards: bool) -> int:
+        """The step itself or, if it is missing, the next that there is in this direction."""
+        return step
+
+    def epoch_start(self, epoch: int) -> int:
+        return epoch
+
+    def fault(self, step: int) -> str:
+        """Why there is no step after this one, if something failed."""
+        return ""
+
+    def segment_at(self, step: int) -> Segment | None:
+        """The settings, optimizer and batches behind a step, if our own loop took it."""
+        return None
+
+    @property
+    def replayed(self) -> "Replayed":
+        """For what needs our own loop: an edit, or a trial."""
+        raise InputError("this run was recorded, not computed by gdtui, so that cannot be done with it")
+
+    def cost_at(self, step: int, check_cancel: CheckCancel = never_cancel) -> float:
+        """NaN before the start."""
+        for chunk in self.chunks(max(step, 0), step, check_cancel):
+            return float(chunk.on_all_rows(check_cancel).cost[0])
+        return math.nan
+
+    def moment(self, step: int) -> "Moment":
+        chunk = self.around(step, after=1)[:1]  # the status needs the next step, so take both at once
+        model, here = chunk.model, chunk.on_all_rows()
+        parameters, theta = model.parameters, here.theta[0]
+        slopes = model.slopes(theta, here.gradient[0])
+        scores = {model.score_name: float(here.score[0])}
+        state = State(
+            step,
+            chunk.epoch_at(step),
+            self.status(step, here),
+            _known(chunk.alpha[0]),
+            model.scaled,
+            *parameters.w_and_b(theta),
+            *parameters.w_and_b(slopes),
+            _known(here.cost[0]),
+            scores.get("mse"),
+            scores.get("accuracy"),
+            *parameters.w_and_b(model.to_original(theta)),
+            parameters.describe(theta, slopes),
+        )
+        return Moment(state, chunk, slopes)
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """One step: its public state, and the arrays behind that."""
+
+    state: State
+    chunk: Chunk
+    slopes: Floats
+
+
+def _known(value: np.float64) -> float | None:
+    return None if math.isnan(value) else float(value)

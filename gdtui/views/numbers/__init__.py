@@ -1,0 +1,1 @@
+"""The panels of numbers, above the plots."""

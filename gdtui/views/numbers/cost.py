@@ -1,0 +1,103 @@
+"""The cost, how it changed, and alpha beside its limit."""
+
+import math
+from typing import NamedTuple
+
+from gdtui.engine.parameters import norm
+from gdtui.figures import figure
+from gdtui.views.canvas import Canvas, Span
+from gdtui.views.layout import fitted
+from gdtui.views.scene import Scene
+from gdtui.views.theme import Ink
+
+
+class _Row(NamedTuple):
+    label: str
+    value: float | None
+    note: Span = ("", Ink.TEXT)
+
+
+def _rows(scene: Scene, label: str) -> list[_Row]:
+    state = scene.state
+    rows = [_Row(label, scene.cost, _change(scene.cost, scene.previous_cost))]
+    if state.mse is not None and scene.model.cost_title != "MSE":
+        rows.append(_Row("MSE", state.mse))
+    if state.accuracy is not None:
+        rows.append(_Row("accuracy", round(100 * state.accuracy, 1), ("%", Ink.TEXT)))
+    if scene.model.convex:
+        rows.append(_Row("lowest", scene.best_cost))
+    else:
+        rows.append(_Row("slope", None if scene.hidden else norm(scene.slopes)))
+    return rows
+
+
+def cost_rows(scene: Scene) -> int:
+    """How many lines the panel needs inside its frame."""
+    return len(_rows(scene, "")) + 1
+
+
+def draw_cost(canvas: Canvas, scene: Scene) -> None:
+    inner, name = canvas.box("Cost"), scene.model.cost_title
+    rows = _rows(scene, name if inner.width >= 24 or len(name) < 5 else "cost")
+    end = min(inner.width - 7, max(len(row.label) for row in rows) + 16)
+    for y, (label, value, (note, ink)) in enumerate(rows[: max(inner.height - 1, 1)]):
+        stop = end
+        if y:
+            stop = max(end, len(label) + (7 if note == "%" else 9))
+        room = stop - len(label) - 2
+        text = scene.missing_best if value is None else fitted(value, room, 6 if room < 11 else 8)
+        inner.write(1, y, label, Ink.DIM)
+        inner.write_right(stop, y, text, Ink.TEXT if y else Ink.STRONG)
+        inner.write(stop + 1, y, note, ink)
+    y = min(len(rows), inner.height - 1)
+    x = inner.write_spans(1, y, [("alpha ", Ink.DIM), (figure(scene.state.alpha), Ink.STRONG)])
+    if scene.limit and not scene.hidden:
+        _gauge(inner.part(x + 1, y, min(inner.width - x - 1, 20), 1), scene)
+        if inner.height > y + 1:
+            inner.write_spans(1, y + 1, [("limit ", Ink.DIM), (fitted(scene.limit, 9, 4), Ink.TEXT)])
+        else:
+            canvas.footer(f"limit {figure(scene.limit, 3)}")
+
+
+def draw_cost_line(canvas: Canvas, scene: Scene) -> None:
+    """The same in one line, beside a lesson or on a narrow terminal."""
+    change, ink = _change(scene.cost, scene.previous_cost)
+    cost = [(f"{scene.model.cost_title} ", Ink.DIM), (fitted(scene.cost, 8).ljust(9), Ink.STRONG)]
+    alpha = [("alpha ", Ink.DIM), (fitted(scene.state.alpha, 8, 3), Ink.STRONG)]
+    x = canvas.write_spans(1, 0, [*cost, (change.ljust(7), ink), *alpha])
+    if scene.state.accuracy is not None:
+        canvas.write(x + 1, 0, f"{scene.state.accuracy:.0%} right")
+    elif scene.limit and not scene.hidden:
+        _gauge(canvas.part(x + 1, 0, min(canvas.width - x - 1, 20), 1), scene)
+
+
+def _change(cost: float, before: float) -> Span:
+    if math.isnan(before) or math.isnan(cost):
+        return "", Ink.DIM
+    share = abs(cost - before) / abs(before) if before else math.inf
+    if cost == before or share < 1e-14:
+        return "= 0%", Ink.DIM
+    return (f"▼ {_amount(share)}", Ink.GOOD) if cost < before else (f"▲ {_amount(share)}", Ink.BAD)
+
+
+def _amount(share: float) -> str:
+    """In at most four cells."""
+    if share < 0.001:
+        return "<.1%"
+    if share < 0.095:
+        return f"{share:.1%}"
+    if share < 9.95:
+        return f"{share:.0%}"
+    return f"×{share + 1:.0f}" if share < 998 else "much"
+
+
+def _gauge(canvas: Canvas, scene: Scene) -> None:
+    """Alpha as a bar, which passes the upright line when it is beyond its limit."""
+    length, share = canvas.width - 2, scene.alpha_share or 0.0
+    if length < 3:
+        return
+    filled = max(math.ceil(min(share, 1) * length - 0.5), 1)
+    ink = Ink.BAD if share >= 1 else Ink.GOOD
+    end = canvas.write_spans(0, 0, [("━" * filled, ink), ("─" * (length - filled), Ink.FRAME), ("┃", Ink.TEXT)])
+    if share > 1:
+        canvas.write(end, 0, "▸", ink)

@@ -1,0 +1,86 @@
+"""The state as lines of plain text, for the prompt."""
+
+from typing import Any
+
+from gdtui.debugger.commands.breakpoints import written
+from gdtui.debugger.workspace import Workspace
+from gdtui.engine.state import direction
+from gdtui.figures import counted, figure
+from gdtui.views import whiteboard
+from gdtui.views.layout import table, wrapped
+from gdtui.views.narration import sentence
+from gdtui.views.scene import FrameCache, Scene, title
+from gdtui.views.update import update_lines
+
+Data = dict[str, Any]
+MOST = 2001  # parameters that are listed: as many as a table can have
+
+
+def flat(values: Data, w: str = "w", b: str = "b") -> list[Any]:
+    """A reply's weights and bias, in the order of the parameters."""
+    return list(values[w]) if values[b] is None else [*values[w], values[b]]
+
+
+def state_lines(data: Data, workspace: Workspace, width: int) -> list[str]:
+    scene = Scene(workspace, FrameCache())
+    if data.get("whiteboard"):
+        board = whiteboard.lines(scene.timeline, data["whiteboard"], workspace.display.phase, width, 9)
+        return [f"step {scene.step:,}: {data['phase']}", *board]
+    lines = [*wrapped(_heading(scene, data), width), *_parameters(scene, data, width), _costs(scene)]
+    for text, value in data.get("watches", {}).items():
+        lines += wrapped(f"{text} = {written(value)}", width)
+    if not scene.hidden:
+        first, *rest = update_lines(scene.timeline, scene.step, scene.j)
+        lines += [f"next: {first}", *(f"      {line}" for line in rest), *wrapped(sentence(scene), width)]
+    return lines + wrapped(data.get("no_best", ""), width)
+
+
+def _heading(scene: Scene, data: Data) -> str:
+    state = scene.state
+    parts = [f"step {state.step:,}"]
+    if batch := data.get("batch"):
+        parts.append(f"epoch {state.epoch:,}, batch {batch['number']} of {batch['of']}")
+    parts += [state.status, f"alpha {figure(state.alpha)}"]
+    if scene.limit and not scene.hidden:
+        parts[-1] += f" (limit {figure(scene.limit)})"
+    if scene.segment and not scene.segment.settings.method.plain:
+        parts.append(scene.segment.settings.optimizer)
+    if state.scaled:
+        parts.append("scaled")
+    if data["rows_dropped"]:
+        parts.append(f"{counted(data['rows_dropped'], 'row')} dropped")
+    return ", ".join(parts)
+
+
+def _parameters(scene: Scene, data: Data, width: int) -> list[str]:
+    state, shown = scene.state, range(min(scene.model.size, MOST))
+    digits = 7 if width >= 90 or not (scene.batch_size or state.scaled) else 5
+
+    def figures(values: Any) -> list[str]:
+        return [figure(values[j], digits) for j in shown]
+
+    columns = {"": [title(scene.model, j) for j in shown], "value": figures(scene.theta)}
+    if state.scaled:
+        columns["original"] = figures(flat(data["original_units"]))
+    if not scene.hidden:
+        columns["gradient"] = figures(scene.slopes)
+        for header, key in (("batch", "batch"), ("yours", "code")):
+            if key in data:
+                columns[header] = figures(flat(data[key], "dw", "db"))
+        ways = ["stay" if state.status == "converged" else direction(scene.slopes[j]) for j in shown]
+        columns["should"] = [way if way == "stay" else f"go {way}" for way in ways]
+    if scene.best and data["best"]:
+        columns["best, original" if state.scaled else "best"] = figures(flat(data["best"]))
+    return table(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _costs(scene: Scene) -> str:
+    state, name = scene.state, scene.model.cost_title
+    parts = [f"{name} {figure(state.cost, 7)}"]
+    if scene.best_theta is not None:
+        parts.append(f"lowest {figure(scene.best_cost, 7)}")
+    if state.mse is not None and name != "MSE":
+        parts.append(f"MSE {figure(state.mse, 7)}")
+    if state.accuracy is not None:
+        parts.append(f"accuracy {state.accuracy:.1%}")
+    return ", ".join(parts)
