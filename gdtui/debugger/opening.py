@@ -60,7 +60,9 @@ class Origin:
 
 def identity(name: str) -> str:
     """The same for every way of writing a file's path, and different for files that only share a name."""
-    return name if name in ("-", *EXAMPLES) else os.path.realpath(os.path.expanduser(name))
+    if name in ("-", *EXAMPLES) or "\0" in name:
+        return name
+    return os.path.realpath(os.path.expanduser(name))
 
 
 def file_stamp(path: str) -> str | None:

@@ -142,6 +142,8 @@ class Segment:
         with np.errstate(all="ignore"):
             done = descend(log[held - 1 :], rows, batch, left, problem.model, self._rule, ceiling, custom) - 1
         trace = Trace(np.arange(known.first, known.last + done + 1), log[: held + done], problem.size)
+        if done < steps and trace.last < self.reached:
+            raise InputError(f"step {trace.last + 1:,} was taken before, but cannot be taken again")
         if done < steps:
             self.wall = trace.last
         self._recent = trace

@@ -93,7 +93,10 @@ def test_any_edit_with_a_right_checksum_opens_or_is_refused(path, value):
         assert "odd.gdtui" in str(error)
     else:
         for line in ("runs", "switch 1", "goto 2000", "history", "reset", "step", "save again --force"):
-            assert debugger.execute(line).json()
+            try:
+                assert debugger.execute(line).json()
+            except InputError as error:
+                assert "cannot be taken again" in str(error)
 
 
 @pytest.mark.parametrize("command", ["save mine.gdtui", "export mine.csv"])
