@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from types import ModuleType
 from typing import NoReturn
 
 from gdtui.errors import InputError, unknown
@@ -26,11 +25,10 @@ def status_of(arguments: Sequence[str]) -> int:
     except click.NoSuchOption as error:
         known = [flag for option in (program or debug).params for flag in (*option.opts, *option.secondary_opts)]
         elsewhere = not program and any(error.option_name in option.opts for option in PROGRAMS["run"].params)
-        problem = (
-            f"{error.option_name} is an option of 'gdtui run'"
-            if elsewhere
-            else unknown("option", error.option_name, [flag for flag in known if flag[0] == "-"])
-        )
+        if elsewhere:
+            problem = f"{error.option_name} is an option of 'gdtui run'"
+        else:
+            problem = unknown("option", error.option_name, [flag for flag in known if flag[0] == "-"])
     except click.UsageError as error:
         problem = f"{error.format_message().rstrip('.')}; see '{name} --help'"
     except InputError as error:
@@ -47,9 +45,6 @@ def status_of(arguments: Sequence[str]) -> int:
 
 def main() -> NoReturn:
     gc.disable()  # importing makes many objects and no garbage; each program turns it on again
-    # plotext builds its own manual whenever it is imported, which would be a fifth of our start-up.
-    sys.modules["plotext._doc.doc"] = manual = ModuleType("manual")
-    manual.__dict__["docs"] = None
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly in `gdtui run ... | head`, as other tools do
     try:

@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from gdtui.debugger.debugger import Debugger
     from gdtui.debugger.saved.autosave import Autosave
     from gdtui.lessons.player import Player
-    from gdtui.tui.app import DebuggerApp
 
 JSON = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each result.")
 
@@ -45,18 +43,6 @@ def _opened(console: Console, setup: dict[str, Any]) -> "tuple[Debugger, Player 
     debugger = Debugger(progress=console.loading, **setup)
     console.progress("")
     return debugger, None
-
-
-def _app(
-    debugger: "Debugger", player: "Player | None", plain: bool, hang_up: Callable[[], None] | None = None
-) -> "DebuggerApp":
-    from gdtui.tui.app import DebuggerApp
-
-    if player is None:
-        return DebuggerApp(debugger, plain, None, hang_up)
-    from gdtui.views.lesson_page import Margin
-
-    return DebuggerApp(debugger, plain, Margin(player), hang_up)
 
 
 def _keep(autosave: "Autosave", console: Console) -> None:
@@ -86,6 +72,7 @@ def _full_screen(plain: bool, setup: dict[str, Any]) -> int:
     console = Console(plain)
     debugger, player = _opened(console, setup)
     from gdtui.debugger.saved.autosave import Autosave
+    from gdtui.tui import DebuggerApp
 
     autosave = None if player else Autosave(debugger.workspace)
 
@@ -95,7 +82,7 @@ def _full_screen(plain: bool, setup: dict[str, Any]) -> int:
         elif player and player.number > 1:
             console.note(f"To go on from here: gdtui lesson {player.lesson.name} --page {player.number}")
 
-    app = _app(debugger, player, plain, hang_up=keep)
+    app = DebuggerApp(debugger, plain, player, hang_up=keep)
     sys.setswitchinterval(0.001)  # so that keys get their turn soon while numba or scikit-learn loads
     gc.freeze()
     gc.enable()
@@ -186,7 +173,7 @@ def run(commands: tuple[str, ...], script: str | None, as_json: bool, plain: boo
 def screen(keys: str, size: str, svg: str | None, plain: bool, **setup: Any) -> int:
     """Press keys in the real app, without a terminal, and print its screen."""
     from gdtui.debugger import files
-    from gdtui.tui import headless
+    from gdtui.tui import DebuggerApp, headless
     from gdtui.views import picture
 
     if not (match := re.fullmatch(r"([1-9]\d{0,2})[xX]([1-9]\d{0,2})", size)):
@@ -194,7 +181,7 @@ def screen(keys: str, size: str, svg: str | None, plain: bool, **setup: Any) -> 
     console = Console(plain)
     debugger, player = _opened(console, setup)
     gc.enable()
-    app = _app(debugger, player, plain)
+    app = DebuggerApp(debugger, plain, player)
     lines = headless.press(app, keys.split(), (int(match[1]), int(match[2])))
     if svg:
         files.write(
@@ -220,7 +207,7 @@ def check(file: str, source: str | None, as_json: bool, plain: bool, **choices: 
     console = Console(plain)
     reply = check_code(file, source, choices)
     console.out([reply.json()] if as_json else verdict_lines(reply.data, console.width))
-    return int(reply.failed)
+    return 1 if reply.failed else 0
 
 
 @click.command()

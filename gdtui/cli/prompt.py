@@ -14,6 +14,7 @@ from gdtui.errors import InputError
 from gdtui.views.progress import Speedometer
 
 FAILED, BAD_INPUT = 1, 2
+PICTURE_SIZE = (120, 40)
 ENDINGS = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(signal, name)]
 
 
@@ -37,12 +38,14 @@ class Prompt:
         self.console.progress(f"step {step:,}, {self.console.speed.read(step)}, Ctrl-C stops")
 
     def _picture(self) -> str:
+        from gdtui.tui import still
         from gdtui.tui.keymap import hints
         from gdtui.views.dashboard import Dashboard
         from gdtui.views.picture import canvas_svg
 
-        workspace = self.debugger.workspace
-        return canvas_svg(Dashboard(hints(), self.console.plain).draw(workspace, 120, 40), workspace.display.theme)
+        workspace, plain = self.debugger.workspace, self.console.plain
+        drawing = still.draw(Dashboard(hints(), plain), workspace, PICTURE_SIZE)
+        return canvas_svg(drawing.whole(plain), workspace.display.theme)
 
     def _signalled(self, number: int, frame: FrameType | None) -> None:
         if self.signal in ENDINGS:

@@ -5,11 +5,11 @@ import os
 import signal
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.segment import Segment
 from textual import events
-from textual.app import App, ComposeResult
+from textual.app import App
 from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import Theme
@@ -18,13 +18,17 @@ from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.debugger import Debugger
 from gdtui.figures import counted
 from gdtui.tables.examples import EXAMPLES
-from gdtui.tui.board import Board
 from gdtui.tui.command_line import CommandLine
-from gdtui.tui.keymap import HISTORY_KEYS, KEYS, LESSON_KEYS, hints
-from gdtui.tui.worker import PATIENCE, Frame, Line, Worker
+from gdtui.tui.dashboard_screen import STYLESHEET, DashboardScreen
+from gdtui.tui.frames import Frame, SharedLayout
+from gdtui.tui.keymap import HISTORY_KEYS, KEYS, LESSON_KEYS, Key, hints
+from gdtui.tui.panel_widget import PanelWidget
+from gdtui.tui.worker import PATIENCE, Line, Worker
 from gdtui.views import ascii_only
-from gdtui.views.dashboard import Dashboard, Margin
-from gdtui.views.picture import canvas_svg
+from gdtui.views.dashboard import Dashboard
+
+if TYPE_CHECKING:
+    from gdtui.lessons.player import Player
 
 DIALOGS = ("why", "help", "setup", "runs", "compare", "sweep", "bowl")  # commands that answer with one
 SETTLING = 0.02  # seconds that a dialog gets to act on a key, or to take the focus
@@ -42,7 +46,7 @@ class AsciiOnly(LineFilter):
 
 
 class DebuggerApp(App[None], inherit_bindings=False):
-    CSS_PATH = "app.tcss"
+    CSS_PATH: ClassVar = [STYLESHEET, "app.tcss"]
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = None
     ALLOW_SELECT = False  # Textual fails on a selection that starts in a dialog which is closing
@@ -51,49 +55,63 @@ class DebuggerApp(App[None], inherit_bindings=False):
         self,
         debugger: Debugger,
         plain: bool = False,
-        margin: Margin | None = None,
+        lesson: "Player | None" = None,
         hang_up: Callable[[], object] | None = None,
     ) -> None:
         """`hang_up` is called, at rest, if the terminal goes away. The process then ends."""
-        self._plain = [AsciiOnly()] * plain
+        self._ascii_filters = [AsciiOnly()] if plain else []
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)  # else Textual paints in greys
-        self.debugger, self.margin, self._hang_up = debugger, margin, hang_up
-        self.dashboard = Dashboard(
-            hints(lesson=bool(margin)), plain, margin, notice="" if margin else greeting(debugger)
+        self.debugger, self._hang_up = debugger, hang_up
+        self.in_lesson = lesson is not None
+        self.dashboard = Dashboard(hints(self.in_lesson), plain)
+        if lesson:
+            from gdtui.views.lesson_page import LessonPage
+
+            self.dashboard.lesson = LessonPage(lesson)
+        else:
+            self.dashboard.notice = greeting(debugger)
+        has_few_colours = self.no_color or self.console.color_system in ("standard", "windows")
+        self._terminal_colours = hang_up is not None and has_few_colours  # in place of the theme's
+        self._shared, self.line = SharedLayout(), CommandLine(debugger)
+        self.worker = Worker(
+            debugger, self.dashboard, self._shared, self._later(self._show), self._answer, self._later(self._crash)
         )
-        self.board, self.line = Board(), CommandLine(debugger)
-        self.board.own_colours = bool(hang_up) and (
-            self.no_color or self.console.color_system in ("standard", "windows")
-        )
-        self.worker = Worker(debugger, self.dashboard, self._later(self._show), self._answer, self._later(self._crash))
         self.holding = False
         """While a dialog opens or closes, it is not yet known who the next keys are for, so they wait."""
         self._held: deque[events.Key] = deque()
         self.animation_level = "none"
         if not self.current_theme.dark:
             debugger.workspace.display.theme = "light"
-        debugger.workspace.picture = lambda: canvas_svg(
-            self.dashboard.draw(debugger.workspace, *self.size), debugger.workspace.display.theme
-        )
         for theme in THEMES:
             self.register_theme(theme)
         self.theme = self._theme_for(debugger.workspace.display.theme)
         self.set_class(plain, "plain")
 
     def _theme_for(self, name: str) -> str:
-        return f"ansi-{name}" if self.board.own_colours else name
+        return f"ansi-{name}" if self._terminal_colours else name
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._plain]
+        return [*super().get_line_filters(), *self._ascii_filters]
 
-    def compose(self) -> ComposeResult:
-        self._events = asyncio.get_running_loop()
-        self.worker.resize(*self.size)
-        self.worker.start()
-        yield self.board
-        yield self.line
+    def get_default_screen(self) -> DashboardScreen:
+        self.dashboard_screen = DashboardScreen(self._shared, self.line)
+        return self.dashboard_screen
+
+    @property
+    def has_dialog(self) -> bool:
+        return len(self.screen_stack) > 1
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a key or a resize has yet to have its effect."""
+        if not self.worker.is_alive():
+            return False
+        is_resizing = self.dashboard_screen.outer_size != self.size
+        return is_resizing or self.holding or not self.worker.idle or any(each.is_running for each in self.workers)
 
     def on_mount(self) -> None:
+        self._events = asyncio.get_running_loop()
+        self.worker.start()
         if self._hang_up and hasattr(signal, "SIGHUP"):
             self._events.add_signal_handler(signal.SIGHUP, self._hung_up)
             self._events.add_signal_handler(signal.SIGTERM, self.exit)
@@ -111,11 +129,8 @@ class DebuggerApp(App[None], inherit_bindings=False):
     def on_unmount(self) -> None:
         self.worker.close()
 
-    def on_resize(self, event: events.Resize) -> None:
-        self.worker.resize(*event.size)
-
     def _later(self, action: Callable[..., object]) -> Callable[..., None]:
-        """For the pump's thread to call, without waiting for the screen's."""
+        """For the worker's thread to call, without waiting for the screen's."""
 
         def call(*arguments: Any) -> None:
             if not self._events.is_closed():
@@ -128,13 +143,12 @@ class DebuggerApp(App[None], inherit_bindings=False):
 
     def _show(self, frame: Frame) -> None:
         self.theme = self._theme_for(frame.theme)
-        covered = len(self.screen_stack) > 1
-        self.board.show(frame, uncovered=not covered and not self.line.display)
-        if covered:
+        self.dashboard_screen.show(frame, "terminal" if self._terminal_colours else frame.theme)
+        if self.has_dialog:
             self.screen.refresh()
 
     def _answer(self, reply: Reply) -> bool:
-        """On the pump's thread: open a dialog, if the reply is more than a line."""
+        """On the worker's thread: open a dialog, if the reply is more than a line."""
         if self.debugger.workspace.finished:
             self._later(self.exit)()
         if reply.kind in ("state", "message", "choice", "view", "page"):
@@ -144,9 +158,8 @@ class DebuggerApp(App[None], inherit_bindings=False):
             return True
         from gdtui.tui.reply_dialogs import dialog_for
 
-        self._later(self._open)(
-            dialog_for(reply, self.debugger, min(self.size.width, 100) - 5, lesson=bool(self.margin))
-        )
+        width = min(self.size.width, 100) - 5
+        self._later(self._open)(dialog_for(reply, self.debugger, width, self.in_lesson))
         return True
 
     async def _open(self, make: Callable[[], Any]) -> None:
@@ -174,12 +187,12 @@ class DebuggerApp(App[None], inherit_bindings=False):
                 self.worker.post(self._later(self._release_soon))
 
     def _press(self, name: str, character: str | None = None) -> None:
-        def command(history: bool) -> str:
-            keys = (*HISTORY_KEYS * history, *LESSON_KEYS * bool(self.margin), *KEYS)
+        def command(keys: Sequence[Key]) -> str:
             return next((key.command for key in keys if name in key.keys or character in key.keys), "")
 
-        if command(True):
-            self.do(command(False), command(True))
+        usual = (*LESSON_KEYS, *KEYS) if self.in_lesson else KEYS
+        if in_history := command((*HISTORY_KEYS, *usual)):
+            self.do(command(usual), in_history)
 
     def _release_soon(self) -> None:
         self._events.call_later(SETTLING, self.call_next, self._release)
@@ -202,8 +215,8 @@ class DebuggerApp(App[None], inherit_bindings=False):
             await self._serve(event)
 
     async def _serve(self, event: events.Key) -> None:
-        """Keys for the board and the command line are served here, in order, without a trip through the widgets."""
-        if len(self.screen_stack) > 1:
+        """Keys for the panels and the command line are served here, in order, without a trip through the widgets."""
+        if self.has_dialog:
             await super().on_event(event)
             self.holding = True
             self._release_soon()
@@ -213,17 +226,19 @@ class DebuggerApp(App[None], inherit_bindings=False):
             self.do(line.strip())
 
     def on_mouse_scroll_down(self) -> None:
-        if len(self.screen_stack) == 1:
-            self._press("pagedown" if self.margin else "down")
+        if not self.has_dialog:
+            self._press("pagedown" if self.in_lesson else "down")
 
     def on_mouse_scroll_up(self) -> None:
-        if len(self.screen_stack) == 1:
-            self._press("pageup" if self.margin else "up")
+        if not self.has_dialog:
+            self._press("pageup" if self.in_lesson else "up")
 
-    def on_board_clicked(self, event: Board.Clicked) -> None:
-        frame = self.board.frame
-        if frame and (target := frame.canvas.target_at(event.x, event.y)):
-            self._press(target[4:], target[4:]) if target.startswith("key ") else self.do(target)
+    def on_panel_widget_clicked(self, event: PanelWidget.Clicked) -> None:
+        kind, _, key = event.target.partition(" ")
+        if kind == "key":
+            self._press(key, key)
+        else:
+            self.do(event.target)
 
 
 def greeting(debugger: Debugger) -> str:

@@ -1,6 +1,6 @@
 """The command line on `:`, with history, completion and a line of help."""
 
-from itertools import takewhile
+from os.path import commonprefix
 
 from textual import events
 from textual.app import ComposeResult
@@ -50,10 +50,10 @@ class CommandLine(Vertical):
             self._set([*self.history, ""][self._recalled])
         elif event.key == "tab":
             options = self.debugger.complete(line)
-            shared = "".join(
-                letters[0] for letters in takewhile(lambda c: len(set(c)) == 1, zip(*options, strict=False))
-            )
-            self._set(shared + " " * (len(options) == 1 and " " not in shared) or line)
+            shared = commonprefix(options)  # noqa: RUF071  (these are not paths)
+            if len(options) == 1 and " " not in shared:
+                shared += " "
+            self._set(shared or line)
         elif event.is_printable and event.character:
             self.field.insert_text_at_cursor(event.character)
         else:

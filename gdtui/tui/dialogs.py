@@ -34,7 +34,7 @@ class Dialog(ModalScreen[str]):
             self.dismiss(command)
 
 
-class Sheet(Dialog):
+class ReplyDialog(Dialog):
     """Lines of text. Each offer is a row that can be chosen, with its command."""
 
     def __init__(
@@ -61,7 +61,7 @@ class Sheet(Dialog):
             named["f"] = named["1"]
         if event.key in named:
             self.finish(named[event.key])
-        elif event.key in ("w", "question_mark") or (event.key == "enter" and not self.offers):
+        elif event.character in ("w", "?") or (event.key == "enter" and not self.offers):
             self.finish()
         elif event.key in ("pageup", "pagedown") and self.offers:
             self.query_one(VerticalScroll).scroll_relative(y=5 if event.key == "pagedown" else -5, animate=False)
@@ -80,9 +80,7 @@ class SetupMenu(Dialog):
         super().__init__()
         rows = [*settings, {"name": "alpha", "value": self.FITTING, "choices": [self.FITTING, self.KEPT]}]
         self.was = {row["name"]: row["value"] for row in rows}
-        self.choices = {
-            row["name"]: row["choices"] + [row["value"]] * (row["value"] not in row["choices"]) for row in rows
-        }
+        self.choices = {row["name"]: list(dict.fromkeys([*row["choices"], row["value"]])) for row in rows}
         self.values = dict(self.was)
 
     def _row(self, name: str) -> Text:
@@ -108,5 +106,6 @@ class SetupMenu(Dialog):
             f"{name} {value}" for name, value in self.values.items() if value != self.was[name] and name != "alpha"
         ]
         reshaped = any(change.startswith(("optimizer", "cost", "batch-size", "scale", "bias")) for change in changes)
-        changes += ["alpha default"] * (reshaped and self.values["alpha"] == self.FITTING)
+        if reshaped and self.values["alpha"] == self.FITTING:
+            changes.append("alpha default")
         self.finish(f"setup {' '.join(changes)}" if changes else "")

@@ -39,7 +39,7 @@ def _entries(typed: str) -> list[str]:
         for is_dir, name in names
         if start or (name[0] != "." and (is_dir or name.lower().endswith(TABLES)))
     ]
-    files = [os.path.join(folder, name) + os.sep * is_dir for is_dir, name in wanted[:MOST]]
+    files = [os.path.join(folder, name + os.sep if is_dir else name) for is_dir, name in wanted[:MOST]]
     return [*(name for name in (*EXAMPLES, FORMULA) if name.startswith(typed)), *files] or [typed]
 
 
@@ -118,13 +118,9 @@ class Picker(Dialog):
 
     def _show(self, seen: Preview | None, about: str) -> None:
         self.seen, place = seen, self.columns.highlighted or 0
-        sheet = (
-            seen
-            and seen.sheets
-            and self.source
-            and f"sheet {self.source.sheet or seen.sheets[0]}, of {len(seen.sheets)}"
-        )
-        self.about.update(Text(printable(about or sheet or "")))
+        if not about and seen and seen.sheets and self.source:
+            about = f"sheet {self.source.sheet or seen.sheets[0]}, of {len(seen.sheets)}"
+        self.about.update(Text(printable(about)))
         self.rows.update(Text("\n".join(_top(seen, self.rows.size.width or 76)) if seen else "", no_wrap=True))
         self.columns.clear_options()
         if seen:

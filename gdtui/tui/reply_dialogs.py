@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.debugger import Debugger
-from gdtui.tui.dialogs import Dialog, SetupMenu, Sheet
+from gdtui.tui.dialogs import Dialog, ReplyDialog, SetupMenu
 from gdtui.tui.keymap import HISTORY_KEYS, KEYS, LESSON_KEYS, Key
 from gdtui.views import replies
 from gdtui.views.layout import table, wrapped
@@ -15,22 +15,21 @@ MOST_LINES = 2000
 
 def _keys(keys: tuple[Key, ...], width: int) -> list[str]:
     cells = [(key.shown, key.about) for key in keys if key.about]
-    half = -(-len(cells) // 2) if width >= 74 else len(cells)
+    half = (len(cells) + 1) // 2 if width >= 74 else len(cells)
     rows = [[*left, *right] for left, right in zip_longest(cells[:half], cells[half:], fillvalue=("", ""))]
     return table(rows[0], rows[1:], left=(1, 3))
 
 
 def dialog_for(reply: Reply, debugger: Debugger, width: int, lesson: bool) -> Callable[[], Dialog]:
-    """The text is made now, on the pump's thread. The dialog is made later, on the screen's."""
+    """The text is made now, on the worker's thread. The dialog is made later, on the screen's."""
     if reply.kind == "setup":
         return lambda: SetupMenu(reply.data["settings"])
     lines, offers, chosen = replies.lines(reply, debugger.workspace, width), reply.offers, 0
     if reply.kind == "help" and len(reply.data["commands"]) > 1:
-        lessons = (
-            ["", "In a lesson", *_keys(LESSON_KEYS, width)]
-            if lesson
-            else ["", *wrapped("'gdtui lesson' lists the guided lessons.", width)]
-        )
+        if lesson:
+            lessons = ["", "In a lesson", *_keys(LESSON_KEYS, width)]
+        else:
+            lessons = ["", *wrapped("'gdtui lesson' lists the guided lessons.", width)]
         history = ["", "In the history view", *_keys(HISTORY_KEYS, width)]
         lines = [*_keys(KEYS, width), *lessons, "", "Commands, typed after ':'", "", *lines, *history]
     elif reply.kind in ("runs", "sweep"):
@@ -39,9 +38,6 @@ def dialog_for(reply: Reply, debugger: Debugger, width: int, lesson: bool) -> Ca
     elif offers:
         lines += ["", "Fixes, best first. Each is applied as a new run:"]
         offers = tuple((f"{k}. {label}", command) for k, (label, command) in enumerate(offers, 1))
-    lines = (
-        lines
-        if len(lines) <= MOST_LINES
-        else [*lines[:MOST_LINES], "The rest is left out here; 'gdtui run' prints it all."]
-    )
-    return lambda: Sheet(reply.kind, lines, offers, chosen)
+    if len(lines) > MOST_LINES:
+        lines = [*lines[:MOST_LINES], "The rest is left out here; 'gdtui run' prints it all."]
+    return lambda: ReplyDialog(reply.kind, lines, offers, chosen)

@@ -2,8 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from threading import Condition, Thread
 from typing import NamedTuple
 
@@ -15,8 +14,12 @@ from gdtui.engine.interrupt import Interrupted
 from gdtui.engine.problem import Problem
 from gdtui.engine.state import State
 from gdtui.errors import InputError
-from gdtui.views.canvas import Canvas
+from gdtui.tui import frames
+from gdtui.tui.frames import Frame, SharedLayout
+from gdtui.views import header
+from gdtui.views.canvas import Canvas, Change
 from gdtui.views.dashboard import Dashboard
+from gdtui.views.picture import canvas_svg
 from gdtui.views.progress import Speedometer
 
 LINK = 14_000  # bytes a second that frames may take while a key is held, so that a slow link keeps up
@@ -25,7 +28,7 @@ BACKLOG = 0.45  # the most seconds that the link is ever taken to be behind
 HELD = 0.07  # seconds between keys, below which they count as held
 TICK = 1 / 30  # the shortest time between two frames of `play`
 PATIENCE = 0.3  # seconds that a move has been running before another key stops it
-LOOKS = ("choose", "view", "axes", "theme", "scroll", "pace", "text")  # these can be done in the middle of a move
+DISPLAY_COMMANDS = ("choose", "view", "axes", "theme", "scroll", "pace", "text")  # these can run during a move
 
 
 class Line(NamedTuple):
@@ -38,11 +41,10 @@ class Line(NamedTuple):
 Job = Line | Callable[[], object]
 
 
-@dataclass(frozen=True)
-class Frame:
-    canvas: Canvas
-    theme: str
-    changes: list[tuple[int, int, int]] | None  # since the frame before; None if everything has
+def _bytes_to_paint(canvas: Canvas, changes: list[Change] | None) -> int:
+    """About how many. Textual repaints a row from the panel's left edge, with escape codes for each ink."""
+    widths = [canvas.width] * canvas.height if changes is None else [change.stop for change in changes]
+    return sum(80 + 2 * width for width in widths)
 
 
 class Worker(Thread):
@@ -50,23 +52,26 @@ class Worker(Thread):
         self,
         debugger: Debugger,
         dashboard: Dashboard,
+        layout: SharedLayout,
         show: Callable[[Frame], object],
         answer: Callable[[Reply], bool],
         fail: Callable[[Exception], object],
     ) -> None:
         """`answer` says whether it shows a reply itself. All three are called on this thread."""
-        super().__init__(name="gdtui-pump", daemon=True)
+        super().__init__(name="gdtui-worker", daemon=True)
         self.debugger, self.dashboard, self.workspace = debugger, dashboard, debugger.workspace
         self._show, self._answer, self._fail = show, answer, fail
         self._wake = Condition()
         self._jobs: deque[Job] = deque()
-        self._size = (0, 0)
+        self._layout, layout.on_resize = layout, self.redraw
         self._frame: Frame | None = None
-        self._stale = self._held = self._closing = self.busy = False
+        self._stale = True
+        self._held = self._closing = self.busy = False
         self._posted = self._link_free = self._next_tick = 0.0
         self._speed = Speedometer()
         self._fitting: set[Problem] = set()
         self.workspace.on_screen, self.workspace.progress = True, self._loading
+        self.workspace.picture = self._picture
         debugger.descent.due = self._due
         debugger.descent.subscribe(self._moved)
 
@@ -87,9 +92,9 @@ class Worker(Thread):
             self._jobs.append(job)
             self._wake.notify()
 
-    def resize(self, width: int, height: int) -> None:
+    def redraw(self) -> None:
         with self._wake:
-            self._size, self._stale = (width, height), True
+            self._stale = True
             self._wake.notify()
 
     def stop(self) -> None:
@@ -109,6 +114,7 @@ class Worker(Thread):
 
     def close(self) -> None:
         """Come to rest at a valid state. Keys that were already pressed still count."""
+        self._layout.close()
         with self._wake:
             self._closing = True
             self._wake.notify()
@@ -130,17 +136,25 @@ class Worker(Thread):
         with self._wake:
             self.busy = False
             while self._jobs or not self._closing:
-                now, playing = time.monotonic(), self.workspace.display.playing
-                throttled = self._held or (playing and now - self._posted > HELD)
-                times: list[tuple[float, Job]] = [(self._next_tick, self._tick)] * playing
-                times += [(self._link_free - BURST / LINK if throttled else 0, self._draw)] * self._stale
-                at, job = min(times, key=lambda pair: pair[0], default=(None, self._draw))
-                if self._jobs or (at is not None and at <= now):
-                    job = self._jobs.popleft() if self._jobs else job
+                now = time.monotonic()
+                if self._jobs:
+                    self.busy = self._stale = True
+                    return self._jobs.popleft()
+                at, job = min(self._scheduled(now), key=lambda pair: pair[0], default=(None, self._draw))
+                if at is not None and at <= now:
                     self.busy, self._stale = True, job != self._draw
                     return job
-                self._wake.wait(at and at - now)
+                self._wake.wait(None if at is None else at - now)
         return None
+
+    def _scheduled(self, now: float) -> Iterator[tuple[float, Job]]:
+        """What there is to do without a key, and from when."""
+        playing = self.workspace.display.playing
+        if playing:
+            yield self._next_tick, self._tick
+        if self._stale:
+            throttled = self._held or (playing and now - self._posted > HELD)
+            yield self._link_free - BURST / LINK if throttled else 0, self._draw
 
     def _do(self, job: Job) -> None:
         self._speed = Speedometer(self.debugger.descent.state.step)
@@ -150,13 +164,14 @@ class Worker(Thread):
     def _command(self, line: Line) -> str:
         return line.in_history if self.workspace.view == "history" else line.usual
 
+    def _execute(self, line: Line) -> Reply | None:
+        self.dashboard.notice = ""
+        command = self._command(line)
+        return self.debugger.execute(command) if command else None
+
     def _attempt(self, job: Job) -> None:
-        if isinstance(job, Line):
-            self.dashboard.notice = ""
         try:
-            reply = (
-                (self._command(job) and self.debugger.execute(self._command(job))) if isinstance(job, Line) else job()
-            )
+            reply = self._execute(job) if isinstance(job, Line) else job()
             if isinstance(reply, Reply) and not self._answer(reply) and reply.message:
                 self.dashboard.notice, self.dashboard.alarm = reply.message, reply.failed
         except InputError as error:
@@ -173,7 +188,11 @@ class Worker(Thread):
     def _due(self) -> bool:
         """Between two chunks of a long move: serve the keys that were pressed, and say whether to draw."""
         with self._wake:
-            while self._jobs and isinstance(job := self._jobs[0], Line) and self._command(job).startswith(LOOKS):
+            while (
+                self._jobs
+                and isinstance(job := self._jobs[0], Line)
+                and self._command(job).startswith(DISPLAY_COMMANDS)
+            ):
                 self._attempt(self._jobs.popleft())
             if self._jobs and self._speed.running() > PATIENCE:
                 self.debugger.descent.interrupt.set()
@@ -196,22 +215,31 @@ class Worker(Thread):
         """From the screen's thread, when a command has been silent for a while."""
         with self._wake:
             if self.long_running and self._frame and not self.dashboard.activity:
-                self._publish(self.dashboard.working(self._frame.canvas), self._frame.theme)
+                canvases = dict(self._frame.canvases)
+                if "header" in canvases:
+                    canvases["header"] = canvases["header"].copy()
+                    header.draw_working(canvases["header"])
+                    self._publish(canvases, self._frame.theme)
 
-    def _publish(self, canvas: Canvas, theme: str) -> None:
-        old = self._frame
-        same = old and old.canvas.cells.shape == canvas.cells.shape and old.theme == theme
-        changes = canvas.changes(old.canvas) if old and same else None
-        self._frame = Frame(canvas, theme, changes)
-        if changes != []:
-            size = sum(40 + 5 * (stop - start) for _, start, stop in changes) if changes else 4 * canvas.cells.size
-            self._link_free = min(max(self._link_free, time.monotonic()) + size / LINK, time.monotonic() + BACKLOG)
-            self._show(self._frame)
+    def _publish(self, canvases: dict[str, Canvas], theme: str) -> None:
+        before = self._frame.canvases if self._frame and self._frame.theme == theme else {}
+        changes: dict[str, list[Change] | None] = dict.fromkeys(canvases)
+        for name, canvas in canvases.items():
+            if name in before and before[name].cells.shape == canvas.cells.shape:
+                changes[name] = canvas.changes(before[name])
+        size, now = sum(_bytes_to_paint(canvases[name], changes[name]) for name in canvases), time.monotonic()
+        self._link_free = min(max(self._link_free, now) + size / LINK, now + BACKLOG)
+        self._frame = Frame(canvases, changes, theme)
+        self._show(self._frame)
+
+    def _picture(self) -> str:
+        drawing = frames.draw(self.dashboard, self.workspace, self._layout)
+        return canvas_svg(drawing.whole(self.dashboard.plain), self.workspace.display.theme)
 
     def _draw(self) -> None:
-        problem, canvas = self.debugger.descent.problem, self.dashboard.draw(self.workspace, *self._size)
+        problem, drawing = self.debugger.descent.problem, frames.draw(self.dashboard, self.workspace, self._layout)
         with self._wake:
-            self._publish(canvas, self.workspace.display.theme)
+            self._publish(drawing.canvases, self.workspace.display.theme)
         if at_hand(problem) is None and problem not in self._fitting:
             self._fitting.add(problem)
             Thread(target=self._fit, args=(problem,), name="gdtui-fit", daemon=True).start()

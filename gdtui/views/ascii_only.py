@@ -9,7 +9,11 @@ def _stroke(dots: int) -> str:
     rows = [row for row, bits in enumerate((0x09, 0x12, 0x24, 0xC0)) if dots & bits]
     if not rows:
         return " "
-    return ":" if rows[-1] - rows[0] >= 2 else "'" if sum(rows) < 2 else "." if rows[-1] == 3 else "-"
+    if rows[-1] - rows[0] >= 2:
+        return ":"
+    if sum(rows) < 2:
+        return "'"
+    return "." if rows[-1] == 3 else "-"
 
 
 _GROUPS = {"+": "╭╮╰╯┌┐└┘┤├┬┴┼", "-": "─−–╌", "|": "│┃▕▏", "=": "━", "x": "×", ".": "·…", "o": "○•", "@": "●"}

@@ -25,11 +25,10 @@ class Axis:
         """From any two numbers, even equal or infinite ones."""
         low, high = (float(np.clip(np.nan_to_num(x), -HUGE, HUGE)) for x in (low, high))
         least = max(1e-13 * max(abs(low), abs(high)), 1e-300)
-        return (
-            cls(low, high)
-            if high - low > least
-            else cls(low - (abs(low) / 10 or 1) - least, low + (abs(low) / 10 or 1) + least)
-        )
+        if high - low > least:
+            return cls(low, high)
+        margin = abs(low) / 10 or 1
+        return cls(low - margin - least, low + margin + least)
 
     @classmethod
     def around(cls, middle: float, half: float) -> "Axis":

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from rich.cells import cell_len, split_graphemes
 
 from gdtui.errors import printable
 from gdtui.views import ascii_only
-from gdtui.views.theme import Ink
+from gdtui.views.theme import FILLED, Ink
 
 Codes = NDArray[np.uint32]
 Span = tuple[str, Ink]
@@ -21,6 +22,16 @@ COVERED = 0  # the second cell of a wide character
 # A letter with its marks is several code points in one cell, so it borrows one from the private use plane.
 _BORROWED: dict[str, int] = {}
 _CLUSTERS: dict[int, str] = {COVERED: ""}
+
+_IS_FILLED = np.array([ink in FILLED for ink in Ink])
+
+
+class Change(NamedTuple):
+    """A stretch of one row."""
+
+    y: int
+    start: int
+    stop: int
 
 
 @lru_cache(maxsize=2048)
@@ -79,11 +90,13 @@ class Canvas:
         )
         return next(hits, "")
 
-    def split_rows(self, height: int) -> tuple["Canvas", "Canvas"]:
-        return self.part(0, 0, self.width, height), self.part(0, height, self.width, self.height - height)
+    def paste(self, other: "Canvas", x: int, y: int) -> None:
+        area = self.part(x, y, other.width, other.height)
+        place = np.s_[: area.height, : area.width]
+        area.cells[:], area.inks[:] = other.cells[place], other.inks[place]
 
-    def split_columns(self, width: int) -> tuple["Canvas", "Canvas"]:
-        return self.part(0, 0, width, self.height), self.part(width, 0, self.width - width, self.height)
+    def copy(self) -> "Canvas":
+        return Canvas(self.cells.copy(), self.inks.copy(), self.plain, self.corner, self.targets)
 
     def fill(self, ink: Ink) -> None:
         self.cells[:], self.inks[:] = SPACE, ink
@@ -95,7 +108,7 @@ class Canvas:
         if not (0 <= y < height and x >= 0 and room > 0):
             return x
         if len(cells) > room:
-            kept = room - 1 - (cells[room - 1] == COVERED)
+            kept = room - 2 if cells[room - 1] == COVERED else room - 1
             cells = np.concatenate([cells[:kept], codes("…", self.plain)])
         end = x + len(cells)
         if self.cells[y, x] == COVERED and x:  # half of a wide character cannot stay
@@ -137,24 +150,22 @@ class Canvas:
     def lines(self) -> list[str]:
         return [self._text(row).rstrip() for row in self.cells]
 
-    def runs(self, y: int, start: int = 0, stop: int | None = None) -> Iterator[tuple[str, int]]:
-        """A row's text, cut wherever the ink changes."""
-        cells, inks = self.cells[y, start:stop], self.inks[y, start:stop]
+    def runs(self, y: int) -> Iterator[tuple[str, int]]:
+        """A row's text, cut wherever the ink changes. Each cut costs escape codes, so bare spaces make none."""
+        cells, inks = self.cells[y], self.inks[y]
+        is_filled = _IS_FILLED[inks]
+        is_bare = (cells == SPACE) & ~is_filled
+        inked = np.flatnonzero(~is_bare & ~is_filled)
+        if len(inked):  # a bare space takes the ink of the next text, or of the last
+            nearest = inked[np.minimum(inked.searchsorted(np.arange(len(inks))), len(inked) - 1)]
+            inks = np.where(is_bare, inks[nearest], inks)
         cuts = [0, *(np.flatnonzero(inks[1:] != inks[:-1]) + 1).tolist(), len(inks)]
         return ((self._text(cells[a:b]), int(inks[a])) for a, b in pairwise(cuts) if a < b)
 
-    def changes(self, old: "Canvas") -> list[tuple[int, int, int]]:
-        """Where it differs from an earlier canvas of the same size, as (row, start, stop)."""
-        changed = (self.cells != old.cells) | ((self.inks != old.inks) & ((self.cells != SPACE) | _filled(self, old)))
-        changed[:, :-1] |= changed[:, 1:] & (self.cells[:, 1:] == COVERED)
-        changed[:, 1:] |= changed[:, :-1] & (self.cells[:, 1:] == COVERED)
-        ys, xs = np.nonzero(changed)
-        # Rewriting a few unchanged cells is shorter than moving the cursor past them.
-        starts = np.flatnonzero((np.diff(ys, prepend=-1) != 0) | (np.diff(xs, prepend=0) > 6))
-        stops = np.append(starts[1:], len(xs))[: len(starts)] - 1
-        return list(zip(ys[starts].tolist(), xs[starts].tolist(), (xs[stops] + 1).tolist(), strict=True))
-
-
-def _filled(*canvases: Canvas) -> NDArray[np.bool_]:
-    """Where even a space shows its ink."""
-    return np.asarray(np.any([(canvas.inks >= Ink.BAR) & (canvas.inks <= Ink.ALARM) for canvas in canvases], axis=0))
+    def changes(self, old: "Canvas") -> list[Change]:
+        """For each row that differs from an earlier canvas of the same size, the stretch that holds the differences."""
+        shows_ink = (self.cells != SPACE) | _IS_FILLED[self.inks] | _IS_FILLED[old.inks]
+        changed = (self.cells != old.cells) | ((self.inks != old.inks) & shows_ink)
+        changed[:, 1:] |= changed[:, :-1] & (self.cells[:, 1:] == COVERED)  # a wide character goes out whole
+        starts, stops = changed.argmax(axis=1), self.width - changed[:, ::-1].argmax(axis=1)
+        return [Change(y, int(starts[y]), int(stops[y])) for y in np.flatnonzero(changed.any(axis=1)).tolist()]

@@ -7,9 +7,9 @@ cache keys: a line that has not visibly moved is not drawn again.
 
 from functools import lru_cache
 from threading import Lock
+from typing import Any
 
 import numpy as np
-import plotext
 from numpy.typing import ArrayLike, NDArray
 
 from gdtui.engine.optimizers import Floats
@@ -22,6 +22,13 @@ _BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.ui
 _Ticks = tuple[tuple[float, str], ...]
 
 
+def _plotext() -> Any:
+    """Imported on first use, since that takes a tenth of a second and many commands draw nothing."""
+    import plotext
+
+    return plotext
+
+
 class _Figure:
     """plotext has one figure, for all threads."""
 
@@ -30,7 +37,7 @@ class _Figure:
 
     @classmethod
     def prepare(cls, width: int, height: int) -> None:
-        cls.bare_size = None
+        plotext, cls.bare_size = _plotext(), None
         plotext.terminal.limit(False, False)
         plotext.figure.clear().plot_size(width, height)
         plotext.figure.ruler("x").lim(0, 1).alignment("edge")
@@ -38,12 +45,13 @@ class _Figure:
 
     @staticmethod
     def cells(width: int, height: int) -> Codes:
-        text = plotext.figure.build().string(colorless=True).replace("\n", "")
+        text = _plotext().figure.build().string(colorless=True).replace("\n", "")
         return np.frombuffer(text.encode("utf-32-le"), np.uint32).reshape(height, width)
 
 
 @lru_cache(maxsize=64)
 def _frame(width: int, height: int, x: _Ticks, y: _Ticks) -> Codes:
+    plotext = _plotext()
     with _Figure.lock:
         _Figure.prepare(width, height)
         plotext.figure.axes(False, side=1)
@@ -56,6 +64,7 @@ def _frame(width: int, height: int, x: _Ticks, y: _Ticks) -> Codes:
 @lru_cache(maxsize=256)
 def _lines(width: int, height: int, path: bytes) -> Codes:
     """`path` is rows of (x, y, whether it is joined to the one before), in dots."""
+    plotext = _plotext()
     x, y, joined = np.frombuffer(path, np.int16).reshape(-1, 3).T
     with _Figure.lock:
         if _Figure.bare_size is None:  # setting up takes longer than drawing
@@ -144,9 +153,9 @@ class Plot:
         points = path[wanted]
         # plotext takes a while for each point, so those on a level or upright stretch go.
         moves = np.sign(np.diff(points[:, :2], axis=0))
-        straight = (
-            (moves[1:] == moves[:-1]).all(axis=1) & ~moves[1:].all(axis=1) & (points[1:-1, 2] * points[2:, 2] == 1)
-        )
+        same_way, along_an_axis = (moves[1:] == moves[:-1]).all(axis=1), ~moves[1:].all(axis=1)
+        joined = points[:, 2] == 1
+        straight = same_way & along_an_axis & joined[1:-1] & joined[2:]
         points = np.delete(points, np.flatnonzero(straight) + 1, axis=0)
         self._stamp(_lines(self.area.width, self.area.height, points.tobytes()), ink, blend)
 

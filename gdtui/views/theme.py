@@ -25,6 +25,16 @@ class Ink(IntEnum):
     THIRD = 15
 
 
+FILLED = (Ink.BAR, Ink.NOTE, Ink.ALARM)  # these have a background, so even a space shows them
+TROUBLE = ("diverging", "exploded")
+
+
+def status_ink(status: str) -> Ink:
+    if status in TROUBLE:
+        return Ink.BAD
+    return Ink.GOOD if status == "converged" else Ink.STRONG
+
+
 def run_ink(number: int) -> Ink:
     return (Ink.OTHER, Ink.SECOND, Ink.THIRD)[number % 3]
 

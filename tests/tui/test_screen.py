@@ -11,7 +11,6 @@ from gdtui.lessons.player import Player
 from gdtui.tui import headless
 from gdtui.tui.app import DebuggerApp
 from gdtui.tui.keymap import HISTORY_KEYS, KEYS
-from gdtui.views.lesson_page import Margin
 
 
 def press(source, keys, size=(80, 24), plain=False, **setup):
@@ -104,7 +103,7 @@ def test_a_small_terminal_is_told_so():
 def test_a_lesson_hides_the_answer_until_it_is_given():
     def shown(keys):
         player = Player(read_lesson("bowl"))
-        app = DebuggerApp(player.debugger, margin=Margin(player))
+        app = DebuggerApp(player.debugger, lesson=player)
         return headless.text_of(headless.press(app, f": page space 7 enter {keys}".split(), (80, 24)))
 
     assert "▲ go up" not in shown("2")

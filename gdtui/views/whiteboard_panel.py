@@ -1,0 +1,25 @@
+"""The panel that shows one phase of a step."""
+
+from gdtui.debugger.phases import PHASES, whiteboard
+from gdtui.views.canvas import Canvas
+from gdtui.views.scene import Scene
+from gdtui.views.theme import Ink
+from gdtui.views.whiteboard import lines
+
+
+def draw(canvas: Canvas, scene: Scene) -> None:
+    phase = scene.workspace.display.phase
+    numbers = whiteboard(scene.descent, phase, scene.j)
+    names = " ".join(f"[{name}]" if k == phase else name for k, name in enumerate(PHASES, 1))
+    title = f"Step {numbers['step']:,} to {numbers['step'] + 1:,}: {PHASES[phase - 1]}"
+    inner = canvas.box(title, f"{names}  Esc leaves")
+    for y, line in enumerate(lines(scene.run, numbers, phase, inner.width - 2, inner.height)):
+        inner.write(1, y, line, _ink(y, line))
+
+
+def _ink(y: int, line: str) -> Ink:
+    if y == 0:
+        return Ink.KEY
+    if "=" in line:
+        return Ink.STRONG
+    return Ink.DIM if y == 1 else Ink.TEXT
