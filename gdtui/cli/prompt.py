@@ -43,9 +43,9 @@ class Prompt:
         from gdtui.views.dashboard import Dashboard
         from gdtui.views.picture import canvas_svg
 
-        workspace, plain = self.debugger.workspace, self.console.plain
-        drawing = still.draw(Dashboard(hints(), plain), workspace, PICTURE_SIZE)
-        return canvas_svg(drawing.whole(plain), workspace.display.theme)
+        workspace = self.debugger.workspace
+        drawing = still.draw(Dashboard(hints(), self.console.plain), workspace, PICTURE_SIZE)
+        return canvas_svg(drawing.whole(), workspace.display.theme)
 
     def _signalled(self, number: int, frame: FrameType | None) -> None:
         if self.signal in ENDINGS:

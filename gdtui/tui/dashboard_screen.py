@@ -9,7 +9,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from gdtui.tui.frames import Frame, Regions, Request, SharedLayout
-from gdtui.tui.panel_widget import PanelWidget
+from gdtui.tui.panel_widget import EMPTY, PanelWidget
 
 STYLESHEET = Path(__file__).with_name("dashboard.tcss")
 MOST_PLOTS = 6
@@ -23,13 +23,13 @@ class Responsive(Vertical):
         self._widths, self._heights = widths, heights
 
     def apply_breakpoints(self, size: Size) -> bool:
-        """Returns whether its classes changed."""
-        classes = {f"min-width-{width}" for width in self._widths if size.width >= width}
-        classes |= {f"min-height-{height}" for height in self._heights if size.height >= height}
-        if classes == self.classes:
-            return False
-        self.set_classes(classes)
-        return True
+        """Set its classes, but leave the restyling to the screen. Returns whether they changed."""
+        before = self.classes
+        for width in self._widths:
+            self.set_class(size.width >= width, f"min-width-{width}", update=False)
+        for height in self._heights:
+            self.set_class(size.height >= height, f"min-height-{height}", update=False)
+        return self.classes != before
 
 
 class DashboardScreen(Screen[None]):
@@ -65,33 +65,40 @@ class DashboardScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self.panels = {str(panel.id): panel for panel in self.query(PanelWidget)}
+        self._numbers = self.query_one("#numbers")
+        for area in self.query(Responsive):
+            area.apply_breakpoints(self.app.size)  # a first guess, which often saves a layout
         self.screen_layout_refresh_signal.subscribe(self, self._laid_out, immediate=True)
         self._shared.connect(self.app.size, lambda request: self.call_later(self._lay_out, request))
 
     def show(self, frame: Frame, palette: str) -> None:
-        for name, canvas in frame.canvases.items():
-            self.panels[name].show(canvas, palette, frame.changes[name])
+        for name, panel in self.panels.items():
+            if name in frame.canvases:
+                panel.show(frame.canvases[name], palette, frame.changes[name])
+            elif panel.canvas is not EMPTY:  # or it would come back with its old content for a moment
+                panel.show(EMPTY, palette, None)
 
     def _lay_out(self, request: Request) -> None:
-        for name, panel in self.panels.items():
-            panel.set_class(name not in request, "absent", update=False)
-            self.set_class(name in request, f"has-{name}", update=False)
-            if name in request and not self._is_in_numbers(panel):
-                panel.styles.height = request[name].rows
-            if name in request:
-                panel.styles.width = request[name].columns
-        self._request = request
-        self.app.stylesheet.update(self)
-        self._fit_numbers()
-        self.refresh(repaint=False, layout=True)
+        has_other_panels, self._request = request.keys() != self._request.keys(), request
+        if has_other_panels:
+            for name, panel in self.panels.items():
+                panel.set_class(name not in request, "absent", update=False)
+                self.set_class(name in request, f"has-{name}", update=False)
+            self.app.stylesheet.update(self)
+        self._apply_sizes()
 
-    def _is_in_numbers(self, panel: PanelWidget) -> bool:
-        return self.query_one("#numbers") in panel.ancestors
-
-    def _fit_numbers(self) -> None:
+    def _apply_sizes(self) -> None:
         """The panels of numbers stand side by side, so all get the height of the tallest that shows."""
-        shown = (name for name, panel in self.panels.items() if panel.display and self._is_in_numbers(panel))
-        self.query_one("#numbers").styles.height = max((self._request[name].rows or 0 for name in shown), default=0)
+        tallest = 0
+        for name, wanted in self._request.items():
+            panel = self.panels[name]
+            panel.styles.width = wanted.columns
+            if self._numbers not in panel.ancestors:
+                panel.styles.height = wanted.rows
+            elif panel.display:
+                tallest = max(tallest, wanted.rows or 0)
+        self._numbers.styles.height = tallest
+        self.refresh(repaint=False, layout=True)
 
     def _laid_out(self, screen: Screen[object]) -> None:
         """Tell the worker where everything is, once no container crosses a breakpoint any more."""
@@ -99,7 +106,8 @@ class DashboardScreen(Screen[None]):
             return
         crossed = [area for area in self.query(Responsive) if area.apply_breakpoints(area.region.size)]
         if crossed:
-            self._lay_out(self._request)
+            self.app.stylesheet.update(self)
+            self._apply_sizes()
         else:
             self._shared.report(self._request, self._regions())
 

@@ -78,9 +78,10 @@ class Drawing:
 
     canvases: dict[str, Canvas]
     regions: Regions
+    plain: bool
 
-    def whole(self, plain: bool) -> Canvas:
-        screen = Canvas.blank(*self.regions["screen"].size, plain)
+    def whole(self) -> Canvas:
+        screen = Canvas.blank(*self.regions["screen"].size, self.plain)
         for name, canvas in self.canvases.items():
             screen.paste(canvas, *self.regions[name].offset)
         return screen
@@ -107,4 +108,4 @@ def draw(dashboard: Dashboard, workspace: Workspace, layout: SharedLayout) -> Dr
         canvases = {name: Canvas.blank(*regions[name].size, dashboard.plain) for name in regions if name in panels}
         for name, canvas in canvases.items():
             panels[name].draw(canvas, scene)
-    return Drawing(canvases, regions)
+    return Drawing(canvases, regions, dashboard.plain)

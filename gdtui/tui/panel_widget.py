@@ -10,6 +10,8 @@ from textual.widget import Widget
 from gdtui.views.canvas import Canvas, Change
 from gdtui.views.picture import segments
 
+EMPTY = Canvas.blank(0, 0)
+
 
 class PanelWidget(Widget):
     ALLOW_SELECT = False
@@ -21,7 +23,7 @@ class PanelWidget(Widget):
 
     def __init__(self, id: str, classes: str = "") -> None:
         super().__init__(id=id, classes=f"absent {classes}")
-        self.canvas = Canvas.blank(0, 0)
+        self.canvas = EMPTY
         self._palette = "dark"
         self._strips: dict[int, Strip] = {}
 
@@ -38,7 +40,11 @@ class PanelWidget(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """A canvas has its own frame and colours, so the time that Textual takes to add those is saved."""
-        return [self.render_line(y).crop_extend(crop.x, crop.right, self.rich_style) for y in crop.line_range]
+        strips = [self.render_line(y) for y in crop.line_range]
+        if crop.size == (self.canvas.width, self.canvas.height):
+            return strips
+        background = self.rich_style
+        return [strip.crop_extend(crop.x, crop.right, background) for strip in strips]
 
     def render_line(self, y: int) -> Strip:
         if y >= self.canvas.height:

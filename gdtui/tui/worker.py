@@ -66,6 +66,7 @@ class Worker(Thread):
         self._layout, layout.on_resize = layout, self.redraw
         self._frame: Frame | None = None
         self._stale = True
+        dashboard.plots_ready = False  # the numbers do not wait for plotext to load
         self._held = self._closing = self.busy = False
         self._posted = self._link_free = self._next_tick = 0.0
         self._speed = Speedometer()
@@ -233,14 +234,18 @@ class Worker(Thread):
         self._show(self._frame)
 
     def _picture(self) -> str:
+        self.dashboard.plots_ready = True
         drawing = frames.draw(self.dashboard, self.workspace, self._layout)
-        return canvas_svg(drawing.whole(self.dashboard.plain), self.workspace.display.theme)
+        return canvas_svg(drawing.whole(), self.workspace.display.theme)
 
     def _draw(self) -> None:
         problem, drawing = self.debugger.descent.problem, frames.draw(self.dashboard, self.workspace, self._layout)
         with self._wake:
             self._publish(drawing.canvases, self.workspace.display.theme)
-        if at_hand(problem) is None and problem not in self._fitting:
+        if not self.dashboard.plots_ready:
+            self.dashboard.plots_ready = True
+            self.redraw()
+        elif at_hand(problem) is None and problem not in self._fitting:
             self._fitting.add(problem)
             Thread(target=self._fit, args=(problem,), name="gdtui-fit", daemon=True).start()
 

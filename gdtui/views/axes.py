@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -62,12 +63,17 @@ class Axis:
 
     def ticks(self, most: int) -> tuple[tuple[float, str], ...]:
         """Each with its share of the axis."""
-        step = next_rung(max(self.span / max(most, 1), 1e-305) * (1 - 1e-9), up=True)
-        step = max(step, 1.0) if self.whole or (self.log and self.span >= 1) else step
-        values = [k * step for k in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
-        values = values or [self.middle]
-        labels = [_power(v) if self.log else _label(v, step) for v in values]
-        return tuple(((value - self.low) / self.span, label) for value, label in zip(values, labels, strict=True))
+        return _ticks(self, most)
+
+
+@lru_cache(maxsize=64)  # axes hold still, so most frames ask for the same again
+def _ticks(axis: Axis, most: int) -> tuple[tuple[float, str], ...]:
+    step = next_rung(max(axis.span / max(most, 1), 1e-305) * (1 - 1e-9), up=True)
+    if axis.whole or (axis.log and axis.span >= 1):
+        step = max(step, 1.0)
+    first, last = math.ceil(axis.low / step - 1e-9), math.floor(axis.high / step + 1e-9)
+    values = [k * step for k in range(first, last + 1)] or [axis.middle]
+    return tuple(((v - axis.low) / axis.span, _power(v) if axis.log else _label(v, step)) for v in values)
 
 
 def _label(value: float, step: float) -> str:

@@ -164,6 +164,8 @@ class Canvas:
 
     def changes(self, old: "Canvas") -> list[Change]:
         """For each row that differs from an earlier canvas of the same size, the stretch that holds the differences."""
+        if self.cells.tobytes() == old.cells.tobytes() and self.inks.tobytes() == old.inks.tobytes():
+            return []
         shows_ink = (self.cells != SPACE) | _IS_FILLED[self.inks] | _IS_FILLED[old.inks]
         changed = (self.cells != old.cells) | ((self.inks != old.inks) & shows_ink)
         changed[:, 1:] |= changed[:, :-1] & (self.cells[:, 1:] == COVERED)  # a wide character goes out whole

@@ -55,6 +55,7 @@ class Dashboard:
     notice: str = ""
     alarm: bool = False  # whether the notice is an error
     activity: str = ""  # what long work is under way
+    plots_ready: bool = True  # if not, the views are empty frames, which need no plotext
     memory: FrameCache = field(default_factory=FrameCache)
 
     def panels(self, scene: Scene, sizes: Mapping[str, Size]) -> dict[str, Panel]:
@@ -65,6 +66,7 @@ class Dashboard:
             return {"too-small": Panel(partial(_draw_too_small, least=least))}
 
         room, values = sizes.get("debugger", screen), sizes.get("values", screen)
+        spare_columns = max(values.width - panels.parameters_width(scene), 0)
         cost_rows = panels.cost_rows(scene) + BORDER
         if room.height >= TALL:
             cost_rows += 1
@@ -73,7 +75,7 @@ class Dashboard:
         table = {
             "header": Panel(partial(header.draw, activity=self.activity)),
             "parameters": Panel(panels.draw_parameters, rows=1 + scene.problem.size + BORDER),
-            "cost": Panel(panels.draw_cost, rows=cost_rows, columns=values.width - panels.parameters_width(scene)),
+            "cost": Panel(panels.draw_cost, rows=cost_rows, columns=spare_columns),
             "cost-line": Panel(panels.draw_cost_line),
             "setup": Panel(panels.draw_setup),
             "update": Panel(partial(footer.draw_update, lines=update), rows=len(update)),
@@ -93,7 +95,7 @@ class Dashboard:
         if scene.workspace.display.phase:
             table["whiteboard"] = Panel(whiteboard_panel.draw)
         for number, view in enumerate(_plotted(scene), 1):
-            table[f"plot-{number}"] = Panel(partial(_draw_view, view=view))
+            table[f"plot-{number}"] = Panel(partial(_draw_view, view=view) if self.plots_ready else _draw_loading)
         return table
 
 
@@ -110,6 +112,10 @@ def _draw_view(canvas: Canvas, scene: Scene, view: str) -> None:
     """A click enlarges a view, and another goes back to all of them."""
     canvas.on_click(f"view {view if scene.workspace.view == 'bowl' else 'bowl'}")
     VIEWS[view](canvas, scene)
+
+
+def _draw_loading(canvas: Canvas, scene: Scene) -> None:
+    canvas.box("…")
 
 
 def _notice(text: str, ink: Ink, width: int) -> Panel:

@@ -30,6 +30,15 @@ def started():
     return app
 
 
+def seconds_until(command, text):
+    launched = time.perf_counter()
+    app = time_terminal.spawn(command, "120x40")
+    app.expect_exact(text)
+    seconds = time.perf_counter() - launched
+    app.close(force=True)
+    return seconds
+
+
 def idle():
     """Bytes and milliseconds of processor time, in three seconds."""
     app = started()
@@ -64,6 +73,8 @@ def measure():
         os.environ["XDG_STATE_HOME"] = folder
         ours, plain = medians(GDTUI, PLAIN, rounds=7)
         yield "launch to the first frame, over the plain app's", ours["start_ms"] / plain["start_ms"], "<= 1.25"
+        ratios = [seconds_until(GDTUI, "Cost bowl") / seconds_until(PLAIN, "MSE") for _ in range(7)]
+        yield "launch to the first plots, over the plain app's", statistics.median(ratios), "no target"
         yield "key to finished paint, over the plain app's", ours["key_ms"] / plain["key_ms"], "<= 0.5"
         yield "bytes for each step", ours["bytes_per_key"], "<= 3,000"
         written, spent = idle()

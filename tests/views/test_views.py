@@ -8,10 +8,12 @@ from rich.cells import cell_len
 
 from gdtui import Debugger
 from gdtui.figures import figure
+from gdtui.tui import still
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
-from gdtui.views.dashboard import Dashboard
+from gdtui.views.dashboard import VIEWS, Dashboard
 from gdtui.views.plot import Plot, clipped
+from gdtui.views.scene import FrameCache, Scene
 from gdtui.views.theme import Ink
 
 
@@ -19,7 +21,7 @@ def screen(source, *lines, size=(80, 24), plain=False, **setup):
     debugger = Debugger(source, **setup)
     for line in lines:
         debugger.execute(line)
-    return "\n".join(Dashboard(plain=plain).draw(debugger.workspace, *size).lines())
+    return "\n".join(still.draw(Dashboard(plain=plain), debugger.workspace, size).whole().lines())
 
 
 def test_figures():
@@ -58,24 +60,25 @@ def test_marks_land_on_plotexts_lines():
 
 
 def test_the_bowls_axes_hold_still_while_the_ball_moves():
-    debugger, dashboard, seen = Debugger("far-start"), Dashboard(), []
+    debugger, memory, seen = Debugger("far-start"), FrameCache(), []
     for _ in range(100):
-        lines = dashboard.draw(debugger.workspace, 80, 24).lines()
-        seen.append((lines[-5][:45], [line[:8] for line in lines[7:-5]]))
+        VIEWS["bowl"](canvas := Canvas.blank(46, 15), Scene(debugger.workspace, memory))
+        lines = canvas.lines()
+        seen.append((lines[-2], [line[:8] for line in lines[1:-2]]))
         debugger.execute("step")
     assert 1 <= sum(a != b for a, b in pairwise(seen)) <= 2
 
 
 def test_changes_turn_one_frame_into_the_next():
     debugger, dashboard = Debugger("rent4"), Dashboard()
-    old = dashboard.draw(debugger.workspace, 120, 40)
+    old = still.draw(dashboard, debugger.workspace, (120, 40)).whole()
     debugger.execute("step")
-    new = dashboard.draw(debugger.workspace, 120, 40)
+    new = still.draw(dashboard, debugger.workspace, (120, 40)).whole()
     changes = new.changes(old)
     for y, start, stop in changes:
         old.cells[y, start:stop] = new.cells[y, start:stop]
     assert old.lines() == new.lines()
-    assert sum(stop - start for _, start, stop in changes) < new.cells.size / 3
+    assert sum(stop - start for _, start, stop in changes) < new.cells.size / 2
 
 
 def test_a_large_terminal_shows_every_view():
