@@ -79,25 +79,28 @@ class DashboardScreen(Screen[None]):
                 panel.show(EMPTY, palette, None)
 
     def _lay_out(self, request: Request) -> None:
-        has_other_panels, self._request = request.keys() != self._request.keys(), request
-        if has_other_panels:
-            for name, panel in self.panels.items():
-                panel.set_class(name not in request, "absent", update=False)
-                self.set_class(name in request, f"has-{name}", update=False)
+        """Textual repaints all that is restyled, so only what changes is touched."""
+        before, self._request = self._request, request
+        toggled = request.keys() ^ before.keys()
+        for name in toggled:
+            self.panels[name].set_class(name not in request, "absent", update=False)
+            self.set_class(name in request, f"has-{name}", update=False)
+        if toggled == {"notice"}:  # it comes and goes often, and moves nothing else
+            self.app.stylesheet.update(self.panels["notice"])
+        elif toggled:
             self.app.stylesheet.update(self)
-        self._apply_sizes()
-
-    def _apply_sizes(self) -> None:
-        """The panels of numbers stand side by side, so all get the height of the tallest that shows."""
-        tallest = 0
-        for name, wanted in self._request.items():
+        for name, wanted in request.items():
             panel = self.panels[name]
-            panel.styles.width = wanted.columns
-            if self._numbers not in panel.ancestors:
-                panel.styles.height = wanted.rows
-            elif panel.display:
-                tallest = max(tallest, wanted.rows or 0)
-        self._numbers.styles.height = tallest
+            if wanted != before.get(name):
+                panel.styles.width = wanted.columns
+                if self._numbers not in panel.ancestors:
+                    panel.styles.height = wanted.rows
+        self._fit_numbers()
+
+    def _fit_numbers(self) -> None:
+        """The panels of numbers stand side by side, so all get the height of the tallest that shows."""
+        shown = [name for name, panel in self.panels.items() if panel.display and self._numbers in panel.ancestors]
+        self._numbers.styles.height = max((self._request[name].rows or 0 for name in shown), default=0)
         self.refresh(repaint=False, layout=True)
 
     def _laid_out(self, screen: Screen[object]) -> None:
@@ -107,7 +110,7 @@ class DashboardScreen(Screen[None]):
         crossed = [area for area in self.query(Responsive) if area.apply_breakpoints(area.region.size)]
         if crossed:
             self.app.stylesheet.update(self)
-            self._apply_sizes()
+            self._fit_numbers()
         else:
             self._shared.report(self._request, self._regions())
 

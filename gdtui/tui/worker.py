@@ -23,8 +23,8 @@ from gdtui.views.picture import canvas_svg
 from gdtui.views.progress import Speedometer
 
 LINK = 14_000  # bytes a second that frames may take while a key is held, so that a slow link keeps up
-BURST = 3_000  # bytes that may be on their way before frames are dropped
-BACKLOG = 0.45  # the most seconds that the link is ever taken to be behind
+BURST = 1_500  # bytes that may be on their way before frames are dropped
+BACKLOG = 0.6  # the most seconds that the link is ever taken to be behind
 HELD = 0.07  # seconds between keys, below which they count as held
 TICK = 1 / 30  # the shortest time between two frames of `play`
 PATIENCE = 0.3  # seconds that a move has been running before another key stops it
@@ -44,7 +44,7 @@ Job = Line | Callable[[], object]
 def _bytes_to_paint(canvas: Canvas, changes: list[Change] | None) -> int:
     """About how many. Textual repaints a row from the panel's left edge, with escape codes for each ink."""
     widths = [canvas.width] * canvas.height if changes is None else [change.stop for change in changes]
-    return sum(80 + 2 * width for width in widths)
+    return sum(90 + 2 * width for width in widths)
 
 
 class Worker(Thread):
@@ -153,9 +153,15 @@ class Worker(Thread):
         playing = self.workspace.display.playing
         if playing:
             yield self._next_tick, self._tick
-        if self._stale:
-            throttled = self._held or (playing and now - self._posted > HELD)
-            yield self._link_free - BURST / LINK if throttled else 0, self._draw
+        if not self._stale:
+            return
+        link_ready = self._link_free - BURST / LINK
+        if playing and (self._held or now - self._posted > HELD):
+            yield link_ready, self._draw
+        elif self._held:  # the last frame goes out as soon as the key is let go
+            yield min(link_ready, self._posted + HELD), self._draw
+        else:
+            yield 0, self._draw
 
     def _do(self, job: Job) -> None:
         self._speed = Speedometer(self.debugger.descent.state.step)
