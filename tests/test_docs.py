@@ -8,6 +8,7 @@ import pytest
 
 from gdtui import Debugger
 from gdtui.cli.programs import debug
+from gdtui.engine.optimizers import OPTIMIZERS
 from gdtui.lessons.lesson import read_lesson
 from gdtui.lessons.player import Player
 from gdtui.lessons.variables import VARIABLES
@@ -68,6 +69,7 @@ def test_the_tables_are_those_of_the_code():
     expected = {
         "commands.md": [*key_rows((*KEYS, *HISTORY_KEYS)), *command_rows(), *options],
         "lessons.md": [*key_rows(LESSON_KEYS), *(f"`{name}`" for name in VARIABLES)],
+        "descent.md": [f"`{line}`" for optimizer in OPTIMIZERS.values() for line in optimizer.formula],
         "data.md": [f"| `{name}` |" for name in EXAMPLES],
     }
     assert [row for page, rows in expected.items() for row in rows if row not in PAGES[page]] == []

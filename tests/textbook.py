@@ -3,6 +3,9 @@
 import numpy as np
 from scipy.special import expit
 
+COSTS = ["mse", "half-mse", "mae", "logistic"]
+OPTIMIZERS = ["gd", "momentum", "nesterov", "adagrad", "rmsprop", "adam"]
+
 
 def cost_of(x, y, w, b, cost="mse", l1=0.0, l2=0.0):
     z = x @ w + b

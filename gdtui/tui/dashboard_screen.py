@@ -10,9 +10,9 @@ from textual.widget import Widget
 
 from gdtui.tui.frames import Frame, Regions, Request, SharedLayout
 from gdtui.tui.panel_widget import EMPTY, PanelWidget
+from gdtui.views.dashboard import MOST_PLOTS
 
 STYLESHEET = Path(__file__).with_name("dashboard.tcss")
-MOST_PLOTS = 6
 
 
 class Responsive(Vertical):

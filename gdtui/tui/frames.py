@@ -98,7 +98,7 @@ class Frame:
 
 def draw(dashboard: Dashboard, workspace: Workspace, layout: SharedLayout) -> Drawing:
     with np.errstate(all="ignore"):  # a diverging run is an ordinary thing to draw
-        scene, regions = Scene(workspace, dashboard.memory), layout.regions()
+        scene, regions = Scene(workspace, dashboard.cache), layout.regions()
         for _ in range(MOST_LAYOUTS if dashboard.plots_ready else 1):  # the first frame is soon replaced
             panels = dashboard.panels(scene, {name: Size(*region.size) for name, region in regions.items()})
             before = regions

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from threading import Condition, Thread
 from typing import NamedTuple
 
-from gdtui.analysis.reference import at_hand, best
+from gdtui.analysis.reference import best, best_if_ready
 from gdtui.debugger.commands.move import play_on
 from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.debugger import Debugger
 from gdtui.engine.interrupt import Interrupted
-from gdtui.engine.problem import Problem
+from gdtui.engine.models.model import Model
 from gdtui.engine.state import State
 from gdtui.errors import InputError
 from gdtui.tui import frames
@@ -70,7 +70,7 @@ class Worker(Thread):
         self._held = self._closing = self.busy = False
         self._posted = self._link_free = self._next_tick = 0.0
         self._speed = Speedometer()
-        self._fitting: set[Problem] = set()
+        self._fitting: set[Model] = set()
         self.workspace.on_screen, self.workspace.progress = True, self._loading
         self.workspace.picture = self._picture
         debugger.descent.due = self._due
@@ -245,22 +245,22 @@ class Worker(Thread):
         return canvas_svg(drawing.whole(), self.workspace.display.theme)
 
     def _draw(self) -> None:
-        problem, drawing = self.debugger.descent.problem, frames.draw(self.dashboard, self.workspace, self._layout)
+        model, drawing = self.debugger.descent.model, frames.draw(self.dashboard, self.workspace, self._layout)
         with self._wake:
             self._publish(drawing.canvases, self.workspace.display.theme)
         if not self.dashboard.plots_ready:
             self.dashboard.plots_ready = True
             self.redraw()
-        elif at_hand(problem) is None and problem not in self._fitting:
-            self._fitting.add(problem)
-            Thread(target=self._fit, args=(problem,), name="gdtui-fit", daemon=True).start()
+        elif best_if_ready(model) is None and model not in self._fitting:
+            self._fitting.add(model)
+            Thread(target=self._fit, args=(model,), name="gdtui-fit", daemon=True).start()
 
-    def _fit(self, problem: Problem) -> None:
+    def _fit(self, model: Model) -> None:
         try:
-            best(problem)
+            best(model)
         except Exception as error:
             self._fail(error)
         with self._wake:
             self._stale = True
-            self._fitting.discard(problem)
+            self._fitting.discard(model)
             self._wake.notify()

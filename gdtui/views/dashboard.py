@@ -8,26 +8,25 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from gdtui.debugger.view_registry import all_views
 from gdtui.figures import counted
-from gdtui.views import bowl, contours, curves, fit, footer, header, narration, panels, whiteboard_panel
+from gdtui.views import footer, header, narration, whiteboard_panel
 from gdtui.views.canvas import Canvas, Span
 from gdtui.views.layout import wrapped
+from gdtui.views.numbers.cost import cost_rows, draw_cost, draw_cost_line
+from gdtui.views.numbers.parameters import draw_parameters, parameters_width
+from gdtui.views.numbers.setup import draw_setup
+from gdtui.views.numbers.watches import watch_lines
 from gdtui.views.scene import FrameCache, Scene
 from gdtui.views.theme import Ink
+from gdtui.views.update import update_lines
 
 if TYPE_CHECKING:
     from gdtui.views.lesson_page import LessonPage
 
 Draw = Callable[[Canvas, Scene], None]
-VIEWS: dict[str, Draw] = {
-    "bowl": bowl.draw,
-    "cost": curves.draw_cost,
-    "contours": contours.draw,
-    "fit": fit.draw,
-    "parameters": curves.draw_parameters,
-    "history": panels.draw_history,
-}
 SMALLEST, SMALLEST_WITH_LESSON = (60, 20), (80, 24)
+MOST_PLOTS = 6
 BORDER = 2  # the rows that a panel's frame takes
 TALL = 26  # from this many rows on, alpha's limit gets a row of its own
 
@@ -56,7 +55,7 @@ class Dashboard:
     alarm: bool = False  # whether the notice is an error
     activity: str = ""  # what long work is under way
     plots_ready: bool = True  # if not, the views are empty frames, which need no plotext
-    memory: FrameCache = field(default_factory=FrameCache)
+    cache: FrameCache = field(default_factory=FrameCache)
 
     def panels(self, scene: Scene, sizes: Mapping[str, Size]) -> dict[str, Panel]:
         """By the id of their widgets. `sizes` has the screen's size, and that of each container that shows."""
@@ -66,23 +65,23 @@ class Dashboard:
             return {"too-small": Panel(partial(_draw_too_small, least=least))}
 
         room, values = sizes.get("debugger", screen), sizes.get("values", screen)
-        spare_columns = max(values.width - panels.parameters_width(scene), 0)
-        cost_rows = panels.cost_rows(scene) + BORDER
+        spare_columns = max(values.width - parameters_width(scene), 0)
+        cost_height = cost_rows(scene) + BORDER
         if room.height >= TALL:
-            cost_rows += 1
-        update = ["?"] if scene.hidden else narration.update_lines(scene.segment, scene.step, scene.j)
+            cost_height += 1
+        update = ["?"] if scene.hidden else update_lines(scene.timeline, scene.step, scene.j)
         sentence = wrapped(narration.sentence(scene), screen.width - 2)
         table = {
             "header": Panel(partial(header.draw, activity=self.activity)),
-            "parameters": Panel(panels.draw_parameters, rows=1 + scene.problem.size + BORDER),
-            "cost": Panel(panels.draw_cost, rows=cost_rows, columns=spare_columns),
-            "cost-line": Panel(panels.draw_cost_line),
-            "setup": Panel(panels.draw_setup),
+            "parameters": Panel(draw_parameters, rows=1 + scene.model.size + BORDER),
+            "cost": Panel(draw_cost, rows=cost_height, columns=spare_columns),
+            "cost-line": Panel(draw_cost_line),
+            "setup": Panel(draw_setup),
             "update": Panel(partial(footer.draw_update, lines=update), rows=len(update)),
             "sentence": Panel(partial(footer.draw_sentence, text=" ".join(sentence))),
             "keys": Panel(partial(footer.draw_keys, keys=self.keys)),
         }
-        if watches := panels.watch_lines(scene, room.width - 3):
+        if watches := watch_lines(scene, room.width - 3):
             table["watches"] = Panel(partial(_draw_watches, lines=watches), rows=len(watches) + BORDER)
         if self.lesson:
             table["lesson"] = Panel(self.lesson.draw)
@@ -94,7 +93,7 @@ class Dashboard:
             table["notice"] = _notice(" ".join(sentence), Ink.NOTE, room.width)
         if scene.workspace.display.phase:
             table["whiteboard"] = Panel(whiteboard_panel.draw)
-        for number, view in enumerate(_plotted(scene), 1):
+        for number, view in enumerate(_plotted(scene)[:MOST_PLOTS], 1):
             table[f"plot-{number}"] = Panel(partial(_draw_view, view=view) if self.plots_ready else _draw_loading)
         return table
 
@@ -103,15 +102,16 @@ def _plotted(scene: Scene) -> list[str]:
     """The views to show, the most wanted first."""
     workspace = scene.workspace
     if workspace.display.phase:
-        return ["bowl"]
-    others = workspace.views if workspace.view == "bowl" else []
+        return workspace.views[:1]
+    others = workspace.views if workspace.view == workspace.views[0] else []
     return list(dict.fromkeys([workspace.view, "cost", *others]))
 
 
 def _draw_view(canvas: Canvas, scene: Scene, view: str) -> None:
     """A click enlarges a view, and another goes back to all of them."""
-    canvas.on_click(f"view {view if scene.workspace.view == 'bowl' else 'bowl'}")
-    VIEWS[view](canvas, scene)
+    overview = scene.workspace.views[0]
+    canvas.on_click(f"view {view if scene.workspace.view == overview else overview}")
+    all_views()[view].draw(canvas, scene)
 
 
 def _draw_loading(canvas: Canvas, scene: Scene) -> None:

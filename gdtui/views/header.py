@@ -20,7 +20,7 @@ def draw_working(canvas: Canvas) -> None:
 
 
 def _position(scene: Scene, activity: str) -> str:
-    display, state, schedule, runs = scene.workspace.display, scene.state, scene.segment.schedule, scene.descent.runs
+    display, state, runs = scene.workspace.display, scene.state, scene.descent.runs
     parts = []
     if len(runs) > 1:
         parts.append(f"run {runs.index(scene.run) + 1}")
@@ -28,8 +28,9 @@ def _position(scene: Scene, activity: str) -> str:
         parts.append(f"step {state.step:,} of {scene.run.end:,}")
     else:
         parts.append(f"step {state.step:,}")
-    if schedule.size:
-        parts.append(f"epoch {state.epoch:,}, batch {schedule.batch_at(state.step) + 1}/{schedule.per_epoch}")
+    if scene.segment and scene.batch_size:
+        batches = scene.segment.batches
+        parts.append(f"epoch {state.epoch:,}, batch {batches.batch_at(state.step) + 1}/{batches.per_epoch}")
     if activity:
         parts.append(activity)
     elif display.playing:
@@ -42,7 +43,7 @@ def _position(scene: Scene, activity: str) -> str:
 def _dataset(scene: Scene, room: int) -> str:
     origin = scene.workspace.origin
     about, rows = origin.formula or "", ""
-    if data := scene.table and scene.table.data:
+    if data := scene.model.data:
         about = f"{data.target} from {data.features[0] if data.width == 1 else counted(data.width, 'feature')}"
         rows = counted(data.rows, "row")
         if origin.rows_dropped:

@@ -27,11 +27,6 @@ def shortened(text: str, width: int) -> str:
     return text if width_of(text) <= width else f"{head}…{tail}"
 
 
-def signed(value: float, digits: int = 4) -> str:
-    """In brackets if negative, to follow an operator."""
-    return f"({figure(value, digits)})" if value < 0 else figure(value, digits)
-
-
 def table(
     header: Sequence[str], rows: Sequence[Sequence[str]], left: Sequence[int] = (0,), room: int = 10_000
 ) -> list[str]:

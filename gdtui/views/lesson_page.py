@@ -71,7 +71,7 @@ class LessonPage:
     def table_lines(self, width: int) -> list[str]:
         """The page's table, unless it gives an answer away or the learner has turned to something else."""
         table, workspace = self.player.table, self.player.debugger.workspace
-        has_other_data = workspace.descent.run.subject is not workspace.descent.runs[0].subject
+        has_other_data = workspace.descent.run.problem is not workspace.descent.runs[0].problem
         moved_on = workspace.view != self.player.view or has_other_data
         if not table or moved_on or workspace.display.hidden or workspace.display.phase:
             return []

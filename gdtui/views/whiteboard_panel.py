@@ -13,7 +13,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     names = " ".join(f"[{name}]" if k == phase else name for k, name in enumerate(PHASES, 1))
     title = f"Step {numbers['step']:,} to {numbers['step'] + 1:,}: {PHASES[phase - 1]}"
     inner = canvas.box(title, f"{names}  Esc leaves")
-    for y, line in enumerate(lines(scene.run, numbers, phase, inner.width - 2, inner.height)):
+    for y, line in enumerate(lines(scene.timeline, numbers, phase, inner.width - 2, inner.height)):
         inner.write(1, y, line, _ink(y, line))
 
 

@@ -39,16 +39,16 @@ def test_converged_runs_and_best_agree_with_scikit_learn(table, setup, model):
     x, y = table[0], table[2 if setup.get("cost") == "logistic" else 1]
     model.fit(x, y)
     descent = Descent(x, y, **setup)
-    expected = np.append(model.coef_, model.intercept_)[: descent.problem.size]
+    expected = np.append(model.coef_, model.intercept_)[: descent.model.size]
     assert descent.proceed().status == "converged"
-    for theta in (descent.theta, best(descent.problem).theta, scikit_learn(descent.problem).theta):
+    for theta in (descent.theta, best(descent.model).theta, scikit_learn(descent.model).theta):
         assert theta == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("penalty", [{}, {"l2": 0.05}, {"l2": 1 / 120}])
 def test_the_logistic_model_shown_can_be_pasted_without_a_warning(table, penalty):
     x, _, classes = table
-    found = scikit_learn(Descent(x, classes, cost="logistic", **penalty).problem)
+    found = scikit_learn(Descent(x, classes, cost="logistic", **penalty).model)
     model = eval(found.model, {"LogisticRegression": LogisticRegression, "inf": np.inf})
     model.set_params(solver="newton-cg", **EXACT).fit(x, classes)
     assert found.theta == pytest.approx(np.append(model.coef_, model.intercept_), abs=1e-6)
@@ -57,7 +57,7 @@ def test_the_logistic_model_shown_can_be_pasted_without_a_warning(table, penalty
 @pytest.mark.parametrize("penalty", [{}, {"l1": 0.1}, {"l2": 0.1}])
 def test_no_search_beats_the_best_mae(table, penalty):
     x, y, _ = table
-    found = best(Descent(x, y, cost="mae", **penalty).problem)
+    found = best(Descent(x, y, cost="mae", **penalty).model)
     search = minimize(
         lambda t: textbook.cost_of(x, y, t[:3], t[3], "mae", **penalty), found.theta, method="Nelder-Mead"
     )
@@ -67,18 +67,18 @@ def test_no_search_beats_the_best_mae(table, penalty):
 def test_of_many_optima_best_is_scikit_learns(table):
     x, y, _ = table
     x = np.c_[x, 2 * x[:, 0], np.full(len(x), 0.1)]
-    problem, fit = Descent(x, y, scale=True).problem, LinearRegression().fit(x, y)
+    problem, fit = Descent(x, y, scale=True).model, LinearRegression().fit(x, y)
     assert problem.to_original(best(problem).theta) == pytest.approx([*fit.coef_, fit.intercept_], abs=1e-9)
 
 
 def test_best_keeps_its_digits_on_an_ill_conditioned_table():
     x = np.vander(np.arange(21.0), 6)[:, :-1]
-    assert best(Descent(x, x.sum(axis=1) + 1).problem).theta == pytest.approx(np.ones(6), rel=1e-8)
+    assert best(Descent(x, x.sum(axis=1) + 1).model).theta == pytest.approx(np.ones(6), rel=1e-8)
 
 
 @pytest.mark.parametrize(("x", "separable"), [([1, 2, 3, 4], True), ([1, 2, 2, 4], True), ([1, 3, 2, 4], False)])
 def test_separable_classes_have_no_optimum(x, separable):
-    found = best(Descent(x, [0, 0, 1, 1], cost="logistic").problem)
+    found = best(Descent(x, [0, 0, 1, 1], cost="logistic").model)
     assert (found.separable, found.theta is None) == (separable, separable)
 
 

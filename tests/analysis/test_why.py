@@ -88,7 +88,7 @@ def test_the_forecast_is_exact(seed):
     width = rng.integers(1, 6)
     x = rng.normal(rng.uniform(-3, 3, width), rng.uniform(0.2, 5, width), (rng.integers(3, 80), width))
     descent = Descent(x, x.sum(axis=1) + rng.normal(5, 1, len(x)), l2=0.1 * (seed % 3 == 0), bias=seed % 4 > 0)
-    descent.set(alpha=descent.problem.curvature.limit * rng.choice([0.05, 0.5, 0.999]))
+    descent.set(alpha=descent.model.curvature.limit * rng.choice([0.05, 0.5, 0.999]))
     descent.step(seed)
     outlook = forecast(descent)
     assert outlook.exact

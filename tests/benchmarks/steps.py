@@ -73,7 +73,7 @@ def sgd(rows, width, epochs):
 
 
 def measure():
-    rent = Debugger("rent").descent.problem.data.table
+    rent = Debugger("rent").descent.model.data.table
     x, y = rent[:, :1].copy(), rent[:, -1].copy()
     Descent(x, y).step(100_000)
     before, long = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, Descent(x, y, alpha=1e-7)

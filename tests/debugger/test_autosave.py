@@ -68,7 +68,9 @@ def test_the_only_work_on_a_table_is_never_deleted(sitting, monkeypatch):
 
 def test_work_kept_in_format_1_resumes(sitting):
     folder = sitting("rent", "step").parent
-    shutil.copy(Path(__file__).with_name("format-1.gdtui"), folder / "2026-01-01-120000-abcdef-0badf00d.gdtui")
+    shutil.copy(
+        Path(__file__).parent / "format-1" / "three-runs.gdtui", folder / "2026-01-01-120000-abcdef-0badf00d.gdtui"
+    )
     assert resumed("double-well") == 3
 
 

@@ -15,7 +15,7 @@ from gdtui import Debugger, InputError
 from gdtui.debugger import numpy_script as exporter
 from gdtui.debugger.saved import document, writing
 
-FORMAT_1 = Path(__file__).with_name("format-1.gdtui")
+FORMAT_1 = Path(__file__).parent / "format-1" / "three-runs.gdtui"
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +32,23 @@ def test_a_file_of_format_1_opens_whole(script):
     assert script(debugger, "break")["breakpoints"] == [{"number": 1, "condition": "mse < 1"}]
     assert script(debugger, "switch 1", "goto 1234")["w"] == pytest.approx(script(again, "switch 1", "goto 1234")["w"])
     assert script(debugger, "switch 3")["cost"] == script("double-well", "step 3")["cost"]
+
+
+@pytest.mark.parametrize(("name", "code"), [("every-edit", None), ("own-gradient", "own_gradient.py")])
+def test_format_1_gives_the_states_that_its_own_version_gave(script, name, code):
+    """For each run: where it was left, 20 steps past its end, and a third of the way there."""
+    setup = {"code": str(FORMAT_1.with_name(code))} if code else {}
+    script(FORMAT_1.with_name(f"{name}.gdtui"), "save again", **setup)
+    for path in (FORMAT_1.with_name(f"{name}.gdtui"), "again.gdtui"):
+        debugger = Debugger(path, **setup)
+        for number, expected in enumerate(json.loads(FORMAT_1.with_name("states.json").read_text())[name], 1):
+            left, later = script(debugger, f"switch {number}"), script(debugger, "goto end", "step 20")
+            for state, values in zip(
+                [left, later, script(debugger, f"goto {later['step'] // 3}")], expected, strict=True
+            ):
+                assert [state["step"], state["status"], state["cost"], state["w"][-1], state["b"]] == pytest.approx(
+                    values
+                )
 
 
 def test_a_small_table_travels_in_the_file(script, csv):

@@ -106,7 +106,9 @@ def test_epochs_in_both_directions():
 def test_a_long_run_keeps_little_but_its_early_steps_and_spikes():
     descent = Descent(X, Y, optimizer="adam", alpha=0.05)
     descent.step(200_000)
-    costs = np.concatenate([trace.cost for _, trace in descent.run.chunks(0, 200_000, descent.pulse)])
+    costs = np.concatenate(
+        [chunk.records.cost for chunk in descent.timeline.chunks(0, 200_000, descent.interrupt.check)]
+    )
     kept = descent.history()
     assert kept.attrs["thinned"]
     assert kept["step"][:20].tolist() == list(range(20))

@@ -34,7 +34,7 @@ def test_a_forked_child_can_go_on_with_a_batch_run_and_start_its_own():
 
 def test_a_damaged_cache_is_compiled_again(tmp_path):
     expected = python(LONG_RUN, NUMBA_CACHE_DIR=str(tmp_path))
-    [index], [code] = tmp_path.rglob("*descend*.nbi"), tmp_path.rglob("*survey*.nbc")
+    [index], [code] = tmp_path.rglob("*descend*.nbi"), tmp_path.rglob("*evaluate*.nbc")
     index.write_bytes(b"")
     code.write_bytes(code.read_bytes()[:1000])
     assert python(LONG_RUN, NUMBA_CACHE_DIR=str(tmp_path)) == expected

@@ -7,12 +7,12 @@ from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 
 from gdtui import Descent
-from gdtui.engine import compiler, segment
-from gdtui.engine.costs import COSTS
+from gdtui.engine.models import compiler
 from gdtui.engine.optimizers import OPTIMIZERS
+from gdtui.engine.replay import segment
 
 
-@pytest.mark.parametrize("cost", COSTS)
+@pytest.mark.parametrize("cost", textbook.COSTS)
 @pytest.mark.parametrize("penalty", [{}, {"l2": 0.3}, {"l1": 0.2, "l2": 0.1}])
 def test_cost_and_gradient(table, cost, penalty):
     x, y = table[0], table[2 if cost == "logistic" else 1]
@@ -29,8 +29,8 @@ def test_cost_and_gradient(table, cost, penalty):
     assert state.mse == (None if cost == "logistic" else pytest.approx(textbook.cost_of(x, y, theta[:3], theta[3])))
 
 
-@pytest.mark.parametrize("optimizer", OPTIMIZERS)
-@pytest.mark.parametrize("cost", COSTS)
+@pytest.mark.parametrize("optimizer", textbook.OPTIMIZERS)
+@pytest.mark.parametrize("cost", textbook.COSTS)
 @pytest.mark.parametrize("batch_size", [None, 1, 16])
 def test_every_path_follows_the_textbook(table, optimizer, cost, batch_size):
     x, y = table[0], table[2 if cost == "logistic" else 1]
@@ -61,10 +61,10 @@ def test_the_row_order_holds_across_chunks_and_seeds(table, monkeypatch):
 def test_compiled_and_interpreted_steps_have_the_same_bits(table, monkeypatch, optimizer, cost, width, batch_size):
     x, y = np.hstack([table[0], table[0] ** 2, table[0] ** 3])[:, :width], table[2 if cost == "logistic" else 1]
     setup = {"cost": cost, "optimizer": optimizer, "batch_size": batch_size, "l1": 0.01 * (optimizer == "gd")}
-    compiled = compiler.loops(compiler.WORTH_COMPILING)
-    monkeypatch.setattr(segment, "loops", lambda *_: compiled)
+    compiled = compiler.kernels(compiler.WORTH_COMPILING)
+    monkeypatch.setattr(compiler, "kernels", lambda *_: compiled)
     fast = Descent(x, y, **setup).step(60)
-    monkeypatch.setattr(segment, "loops", lambda *_: compiler.INTERPRETED)
+    monkeypatch.setattr(compiler, "kernels", lambda *_: compiler.INTERPRETED)
     slow = Descent(x, y, **setup)
     assert [slow.step() for _ in range(60)][-1] == fast
 
@@ -94,7 +94,7 @@ def test_a_large_table_compresses_without_losing_digits(offset):
     y = x @ [1, 2, 3] + rng.normal(size=len(x))
     descent, fit = Descent(x, y, start_w=[1, 2, 2.5]), LinearRegression(tol=1e-12).fit(x, y)
     assert descent.state.mse == pytest.approx(textbook.cost_of(x, y, np.array([1, 2, 2.5]), 0), rel=1e-9)
-    assert descent.problem.optimum[:3] == pytest.approx(fit.coef_, rel=1e-7)
+    assert descent.model.optimum[:3] == pytest.approx(fit.coef_, rel=1e-7)
 
 
 def test_the_logistic_cost_is_finite_at_any_weights(table):

@@ -80,7 +80,7 @@ def test_the_picker_chooses_a_file_and_its_columns(csv, tmp_path, monkeypatch):
     csv(a=[1.5, 2, 4], b=[1, 0.5, 1], c=[3, 5, 9.5], d=[1, 1, 2.5])
     assert "TARGET  d" in press("rent", "o own")[1]
     debugger, _ = press("rent", "s o own tab y down space enter")
-    assert (debugger.descent.problem.data.target, debugger.descent.problem.features) == ("a", ("c",))
+    assert (debugger.descent.model.data.target, debugger.descent.model.data.features) == ("a", ("c",))
     assert debugger.descent.runs[0].position == 1
 
 

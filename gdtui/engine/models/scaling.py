@@ -30,9 +30,9 @@ class Scaling:
 
     def applied(self, rows: Floats) -> Floats:
         """A scaled copy of some of `Data.table`."""
-        rows = np.subtract(rows, np.append(self.shift, (0, 0)))
-        rows /= np.append(self.scale, (1, 1))
-        return rows
+        scaled: Floats = rows - np.append(self.shift, (0, 0))
+        scaled /= np.append(self.scale, (1, 1))
+        return scaled
 
     def trimmed(self, rows: Floats) -> Floats:
         """Without the column of ones, if there is no bias to multiply it."""
