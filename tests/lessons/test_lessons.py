@@ -9,8 +9,9 @@ from gdtui import InputError
 from gdtui.lessons.lesson import BUILT_IN, Page, read_lesson
 from gdtui.lessons.player import Player
 from gdtui.lessons.variables import BLANK
+from gdtui.tui import still
 from gdtui.views.dashboard import Dashboard
-from gdtui.views.lesson_page import Margin, handout
+from gdtui.views.lesson_page import LessonPage, handout
 
 SMALL = """title = "Mine"
 source = "line"
@@ -25,10 +26,10 @@ text = "From {then:3} to {w:3}, {{not a blank}}."
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_each_lesson_takes_its_model_answers_and_no_wrong_ones(name):
     player = Player(read_lesson(name))
-    do, screen = player.debugger.execute, Dashboard(margin=Margin(player))
+    do, screen = player.debugger.execute, Dashboard(lesson=LessonPage(player))
     for number, page in enumerate(player.lesson.pages, 1):
         assert player.number == number
-        shown = "\n".join(screen.draw(player.debugger.workspace, 80, 24).lines())
+        shown = "\n".join(still.draw(screen, player.debugger.workspace, (80, 24)).whole().lines())
         assert "PgDn" not in shown, "the page must fit at 80x24"
         assert not re.search(r"\bnone\b(?! will)|\{", " ".join(text for _, text in player.paragraphs()))
         if page.question:

@@ -7,11 +7,12 @@ import pytest
 from rich.cells import cell_len
 
 from gdtui import Debugger
+from gdtui.debugger.view_registry import all_views
 from gdtui.figures import figure
 from gdtui.tui import still
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
-from gdtui.views.dashboard import VIEWS, Dashboard
+from gdtui.views.dashboard import Dashboard
 from gdtui.views.plot import Plot, clipped
 from gdtui.views.scene import FrameCache, Scene
 from gdtui.views.theme import Ink
@@ -62,7 +63,7 @@ def test_marks_land_on_plotexts_lines():
 def test_the_bowls_axes_hold_still_while_the_ball_moves():
     debugger, memory, seen = Debugger("far-start"), FrameCache(), []
     for _ in range(100):
-        VIEWS["bowl"](canvas := Canvas.blank(46, 15), Scene(debugger.workspace, memory))
+        all_views()["bowl"].draw(canvas := Canvas.blank(46, 15), Scene(debugger.workspace, memory))
         lines = canvas.lines()
         seen.append((lines[-2], [line[:8] for line in lines[1:-2]]))
         debugger.execute("step")
