@@ -25,7 +25,7 @@ class Block:
     shape: tuple[int, ...]
     start: int
 
-    @property
+    @cached_property
     def size(self) -> int:
         return math.prod(self.shape)
 
@@ -164,7 +164,7 @@ class Parameters:
 def norm(values: Floats) -> float:
     """The Euclidean length, also of numbers whose squares would overflow."""
     if values.size <= 100:
-        return math.hypot(*values.flat)
+        return math.hypot(*values.ravel().tolist())
     largest = float(abs(values).max())
     if not 0 < largest < math.inf:
         return largest

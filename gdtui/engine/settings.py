@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from gdtui.engine.costs import COSTS
@@ -46,8 +47,7 @@ class Settings(Hyperparameters):
 
     @property
     def rates(self) -> Any:
-        values = {name: getattr(self, name) for name in ("alpha", *OPTIONS)}
-        return Rates(**values | {"eps": self.eps or self.method.eps})
+        return _rates(self)
 
     @property
     def widening(self) -> float | None:
@@ -56,6 +56,12 @@ class Settings(Hyperparameters):
 
     def uses_batches(self, data: Data) -> bool:
         return self.batch_size is not None and self.batch_size < data.rows
+
+
+@lru_cache(maxsize=64)  # every step asks
+def _rates(settings: Settings) -> Any:
+    values = {name: getattr(settings, name) for name in ("alpha", *OPTIONS)}
+    return Rates(**values | {"eps": settings.eps or settings.method.eps})
 
 
 Reader = Callable[[str, Any], Any]

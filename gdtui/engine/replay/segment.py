@@ -33,6 +33,7 @@ class Segment:
         self.fault = ""  # why that step failed, if not by overflow
         self.exact = not (batches.size or model.own_gradient)
         """Whether the records hold the true cost and gradient on all rows."""
+        self.alphas = np.broadcast_to(settings.alpha, MAX_STEP)  # one for each step, in no memory
         self.stall_reviews: dict[int, bool] = {}  # whether it was getting nowhere, at each step reviewed
         self._checkpoints = [checkpoints]
         self._recent = checkpoints[-1:]

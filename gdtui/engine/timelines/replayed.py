@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from gdtui.engine.arrays import Flags, Floats
 from gdtui.engine.defaults import default_alpha
 from gdtui.engine.interrupt import CheckCancel
@@ -146,4 +144,4 @@ class Replayed(Timeline):
 
 
 def _chunk(segment: Segment, records: Records) -> Chunk:
-    return Chunk(segment.model, records, np.broadcast_to(segment.settings.alpha, len(records)), segment)
+    return Chunk(segment.model, records, segment.alphas[: len(records)], segment)

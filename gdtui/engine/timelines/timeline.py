@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +13,6 @@ from gdtui.engine.interrupt import CheckCancel, never_cancel
 from gdtui.engine.models.model import Model
 from gdtui.engine.problem import Problem
 from gdtui.engine.records import Records
-from gdtui.engine.replay.batches import Batches
 from gdtui.engine.replay.segment import Segment
 from gdtui.engine.settings import MAX_STEP
 from gdtui.engine.state import State, Status
@@ -37,7 +36,7 @@ class Chunk:
         return len(self.records)
 
     def __getitem__(self, index: slice) -> "Chunk":
-        return replace(self, records=self.records[index], alpha=self.alpha[index])
+        return Chunk(self.model, self.records[index], self.alpha[index], self.segment)
 
     @property
     def exact(self) -> bool:
@@ -45,7 +44,7 @@ class Chunk:
         return self.segment is None or self.segment.exact
 
     def epoch_at(self, step: Any) -> Any:
-        return (self.segment.batches if self.segment else Batches()).epoch_at(step)
+        return self.segment.batches.epoch_at(step) if self.segment else step
 
     def on_all_rows(self, check_cancel: CheckCancel = never_cancel) -> Records:
         if self._measured is None:
