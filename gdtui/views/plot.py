@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gdtui.engine.arrays import Floats
 from gdtui.views.axes import LABEL, Axis
-from gdtui.views.canvas import SPACE, Canvas, Codes
+from gdtui.views.canvas import SPACE, Canvas, Codes, width_of
 from gdtui.views.theme import Ink
 
 BRAILLE = 0x2800
@@ -178,6 +178,15 @@ class Plot:
         """Text at a point, `shift` cells to its right, and moved left as far as it takes to fit."""
         for column, row in (self._visible([x], [y]) // (2, 4)).tolist():
             self.area.write(max(min(column + shift, self.area.width - len(text)), 0), row, text, ink)
+
+    def named_mark(self, x: float, y: float, symbol: str, name: str, ink: Ink) -> None:
+        """The mark keeps to its point, so its name goes on the left when there is no room on the right."""
+        for column, row in (self._visible([x], [y]) // (2, 4)).tolist():
+            if column + 1 + width_of(name) <= self.area.width:
+                self.area.write(column, row, symbol + name, ink)
+            else:
+                self.area.write_right(column, row, name, ink)
+                self.area.write(column, row, symbol, ink)
 
     def caption(self, x: float, y: float, text: str, ink: Ink) -> None:
         """Like `label`, but further left if it would touch other text, and left out if there is no room."""

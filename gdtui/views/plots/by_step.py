@@ -124,7 +124,7 @@ def draw_parameters(canvas: Canvas, scene: Scene) -> None:
     for k in rest:
         _curve(plot, path.steps, path.theta[:, k], Ink.DIM)
     _curve(plot, path.steps, path.theta[:, j], Ink.CURVE)
-    plot.caption(*_inside(plot, scene.step, scene.theta[j]), f"●{scene.label(j)}", Ink.BALL)
+    plot.named_mark(*_inside(plot, scene.step, scene.theta[j]), "●", scene.label(j), Ink.BALL)
     for k in rest:
         plot.caption(*_inside(plot, scene.step, scene.theta[k]), scene.label(k), Ink.DIM)
     for number, other in others.items():
