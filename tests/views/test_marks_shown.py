@@ -7,6 +7,7 @@ from scipy.special import expit
 from views.cases import CASES, Screen, Table, walk
 from views.reading import Chart
 
+from gdtui import Debugger
 from gdtui.views.theme import Ink, run_ink
 
 TRAIL = 12
@@ -85,6 +86,11 @@ def test_the_contours(case, csv):
         check_marks(chart, "x", [] if case.best is None else [case.best[pair]], covered_by="●")
         path = chart.inked(Ink.BALL) | chart.find("x")
         assert all(chart.at(*case.theta(step)[pair]) & path for step in range(stop.step))
+        so_far = np.array([case.theta(step)[pair] for step in range(stop.step + 1)])
+        columns, rows = np.array([*chart.at(*so_far.min(axis=0)), *chart.at(*so_far.max(axis=0))]).T
+        for column, row in chart.inked(Ink.BALL):  # after going back, the later steps are not drawn
+            assert columns.min() <= column <= columns.max()
+            assert rows.min() <= row <= rows.max()
 
         def height(x, y, theta=stop.theta, pair=pair):
             return case.cost_with(theta, {pair[0]: x, pair[1]: y})
@@ -182,6 +188,15 @@ def test_the_fit_of_several_features_has_predictions_up_and_targets_across(case,
         chart = Chart(stop.screen.draw("view fit"))
         check_marks(chart, "•", zip(case.y, case.design @ stop.theta, strict=True))
         assert chart.follows(Ink.GOOD, lambda actual: actual)
+
+
+def test_the_fit_of_many_rows_has_a_dot_for_each(csv, table):
+    x, y = table[0][:, 0], table[1]
+    chart = Chart(Screen(Debugger(csv(x=x, y=y)), "step 2").draw("view fit"))
+    places, dots = [chart.at(*point) for point in zip(x, y, strict=True)], chart.inked(Ink.CURVE)
+    assert set() < dots <= set().union(*places)
+    shown = chart.inked(Ink.CURVE, Ink.BALL, Ink.BAD)
+    assert all(cells & shown for cells in places)
 
 
 def test_the_fit_of_one_feature_to_classes_is_a_sigmoid(csv):

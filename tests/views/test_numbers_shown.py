@@ -43,6 +43,13 @@ def test_a_short_panel_turns_to_the_page_of_the_chosen_parameter(csv):
     assert "6-10 of 17" in canvas.lines()[-1]
 
 
+def test_a_narrow_panel_keeps_the_chosen_parameters_other_columns_in_its_footer(csv):
+    case = CASES["scaled-batches"]
+    footer = Screen(case.open(csv), "step 2", "choose age").draw("parameters", width=48).lines()[-1]
+    shown = {name: number(value) for name, value in re.findall(rf"(\w+) ({NUMBER})", footer)}
+    assert shown == rounded({"original": case.original(case.theta(2))[1], "best": case.best[1]}, 4)
+
+
 def test_nothing_is_told_to_move_once_it_has_converged():
     screen = Screen(Debugger("line"), "continue")
     assert "stay" in inside(screen.draw("parameters"))[1]
@@ -100,7 +107,7 @@ def test_the_gauge_shows_alpha_as_a_share_of_its_limit(share, csv):
         assert set(canvas.inks[canvas.cells == ord("━")]) == {Ink.BAD if share > 1 else Ink.GOOD}
 
 
-def test_the_setup_is_that_of_the_step_shown(csv):
+def test_the_setup_follows_changes(csv):
     screen = Screen(CASES["overshooting"].open(csv), "step 2", "pace 20")
     before = {"optimizer": "gd", "batch": "all rows", "penalty": "none", "pace": "20 a second", "runs": "1"}
     assert labelled(screen.draw("setup")) == before
@@ -241,6 +248,15 @@ def test_every_optimizers_written_update_gives_the_next_state(optimizer, batch_s
         if OPTIMIZERS[optimizer].adaptive:
             squares = number(re.search(rf"√({NUMBER})", line)[1])
             assert numbers(line.split("step size")[1]) == [pytest.approx(case.alpha / squares**0.5, rel=6e-3)]
+
+
+def test_the_written_update_of_adam_has_its_averages(csv):
+    case = Table(1, alpha=0.05, optimizer="adam")
+    line = Screen(case.open(csv), "step 5", "back 4").draw("update", width=160).lines()[0]
+    first, second = (case.gradient(case.theta(step))[0] for step in (0, 1))
+    m, s = 0.9 * 0.1 * first + 0.1 * second, 0.999 * 0.001 * first**2 + 0.001 * second**2
+    shown = {name: number(value) for name, value in re.findall(rf"(\w+) := ({NUMBER})", line)}
+    assert shown == rounded({"m": m, "s": s, "m_hat": m / (1 - 0.9**2), "s_hat": s / (1 - 0.999**2)}, 4)
 
 
 def test_the_written_update_includes_lassos_pull_on_weights_alone(csv):
