@@ -8,7 +8,9 @@ from gdtui.views.scene import Scene
 
 def sentence(scene: Scene) -> str:
     status, share = scene.state.status, scene.alpha_share
-    too_large = f"alpha is {figure(share, 3 if share < 10 else 2)} times its limit" if share and share > 1 else ""
+    too_large = ""
+    if share and share > 1:
+        too_large = f"alpha is {figure(share, 3 if share < 10 else 2)} times its limit"
     if scene.hidden:
         return "The answer is hidden until you have chosen."
     if fault := scene.timeline.fault(scene.step):

@@ -45,7 +45,8 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
         if y:
             stop = max(end, len(label) + (7 if note == "%" else 9))
         room = stop - len(label) - 2
-        text = scene.missing_best if value is None else fitted(value, room, 6 if room < 11 else 8)
+        digits = 6 if room < 11 else 8
+        text = scene.missing_best if value is None else fitted(value, room, digits)
         inner.write(1, y, label, Ink.DIM)
         inner.write_right(stop, y, text, Ink.TEXT if y else Ink.STRONG)
         inner.write(stop + 1, y, note, ink)
