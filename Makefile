@@ -26,7 +26,7 @@ check: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-dev  ## ONLY=steps, reading or screen runs one group
+bench: .venv/installed-dev  ## ONLY=steps, reading, screen or advice runs one group
 	$(BIN)/python -m compileall -q gdtui
 	$(BIN)/python tests/benchmarks/run.py $(ONLY)
 

@@ -1,17 +1,18 @@
-"""What is wrong with a descent, with the columns responsible and the evidence."""
+"""What can be wrong with a table's columns, with the ones responsible and the evidence."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdtui.engine.arrays import Floats
 from gdtui.engine.models.linear import Linear
-from gdtui.engine.models.model import Model
 from gdtui.engine.settings import Settings
 from gdtui.errors import quote
 from gdtui.figures import figure, listed
 
-STRETCHED = 1000  # beyond this condition number, even the best alpha needs about 10,000 steps
+STRETCHED = 100  # from this condition number on, columns count as nearly repeating each other
 FAR = 2.5  # standard deviations from zero
 UNEVEN = 10  # times another column's spread
 
@@ -23,29 +24,26 @@ class Cause:
     message: str
 
 
-def _named(problem: Linear, chosen: Floats) -> tuple[tuple[str, ...], str]:
-    """The columns with a score above 0, highest first, and their names for a sentence."""
-    columns = tuple(problem.data.features[j] for j in np.argsort(-chosen, kind="stable") if chosen[j] > 0)
+def _named(model: Linear, scores: NDArray[Any], least: float) -> tuple[tuple[str, ...], str]:
+    """The columns that score at least so much, highest first, and their names for a sentence."""
+    columns = tuple(model.data.features[j] for j in np.argsort(-scores, kind="stable") if scores[j] >= least)
     return columns, listed([quote(name) for name in columns])
 
 
-def _standardised(problem: Linear) -> Linear:
-    return Linear(problem.data, Settings(scale=True, bias=problem.parameters.has_bias))
-
-
-def ties(problem: Linear) -> list[Cause]:
+def ties(model: Linear) -> list[Cause]:
     """Columns that add nothing. They matter however fast the descent is, since no one answer is the right one."""
-    if not len(problem.bowl.flat):
+    if not len(model.bowl.flat):
         return []
-    causes, std = [], problem.data.std[:-1]
-    constant = (std == 0) & (problem.parameters.has_bias | (problem.data.mean[:-1] == 0))
+    causes, constant = [], model.data.std[:-1] == 0
+    if not model.parameters.has_bias:  # then a constant column does the bias's work
+        constant &= model.data.mean[:-1] == 0
     if constant.any():
-        columns, names = _named(problem, constant * 1.0)
+        columns, names = _named(model, np.where(constant, 1.0, 0.0), 1.0)
         message = f"The value of {names} is the same in every row, so it says nothing and its weight means nothing."
         causes.append(Cause("constant-feature", columns, message))
-    flat = abs(problem.bowl.flat[:, : problem.parameters.weights]) * ~constant
-    if len(problem.bowl.flat) > constant.sum():
-        columns, names = _named(problem, (flat.max(axis=0) > 1e-6 * flat.max()) * 1.0)
+    if len(model.bowl.flat) > np.count_nonzero(constant):
+        involved = np.where(constant, 0.0, abs(model.parameters.weights_of(model.bowl.flat)).max(axis=0))
+        columns, names = _named(model, np.where(involved > 1e-6 * involved.max(), 1.0, 0.0), 1.0)
         message = (
             f"{names} repeat each other: one can be worked out from the rest. Many sets of weights share the "
             "lowest cost, and the start decides which is reached. Scaling cannot cure this."
@@ -54,80 +52,59 @@ def ties(problem: Linear) -> list[Cause]:
     return causes
 
 
-def stretches(problem: Linear) -> list[Cause]:
-    """Why the bowl is a long narrow valley, in which no alpha is fast."""
-    standard = _standardised(problem).curvature
-    mean, std = problem.data.mean[:-1], problem.data.std[:-1]
-    varies = std > 0
+def cured_by_scaling(model: Linear) -> list[Cause]:
+    """Which columns are to blame, once an experiment has shown that scaling helps."""
+    mean, std = model.data.mean[:-1], model.data.std[:-1]
+    if not (std > 0).any():
+        return []
+    has_bias = model.parameters.has_bias
+    sizes = np.where(std > 0, std if has_bias else np.hypot(mean, std), np.nan)
+    offsets = np.nan_to_num(abs(mean) / sizes) if has_bias else np.zeros(len(mean))
+    all_sizes = model.parameters.join(sizes, 1.0)  # the bias has a column of ones
+    uneven, far = np.nanmax(all_sizes) / np.nanmin(all_sizes), offsets.max()
     causes = []
-    if not problem.scaled and varies.any():
-        size = np.where(varies, std if problem.parameters.has_bias else np.hypot(mean, std), np.nan)
-        distance = np.nan_to_num(abs(mean) / size) * problem.parameters.has_bias
-        sizes = np.append(size, [1.0] * problem.parameters.has_bias)  # the bias has a column of ones
-        uneven, far = np.nanmax(sizes) / np.nanmin(sizes), distance.max()
-        only = (standard.condition or 1) < STRETCHED  # then the blame lies here, even if neither stands out
-        if uneven >= UNEVEN or (only and uneven >= far and uneven > 2):
-            apart = abs(
-                np.log(np.nan_to_num(size / (1.0 if problem.parameters.has_bias else np.nanmin(size)), nan=1.0))
-            )
-            columns, names = _named(problem, apart * (apart >= min(np.log(UNEVEN), apart.max())))
-            ends = [int(np.nanargmax(sizes)), int(np.nanargmin(sizes))]
-            wide, narrow = (
-                f"{quote(problem.data.features[j])} varies by about {figure(sizes[j], 2)}"
-                if j < len(size)
-                else "the bias counts in ones"
-                for j in ends
-            )
-            message = (
-                f"The sizes differ {figure(uneven, 2)} times: {wide}, while {narrow}. "
-                "An alpha that is small enough for the one barely moves the other."
-            )
-            causes.append(Cause("feature-scale", columns, message))
-        if far >= FAR or (only and far > uneven and far > 1):
-            columns, names = _named(problem, distance * (distance >= min(FAR, far)))
-            j = int(distance.argmax())
-            which = f"{quote(problem.data.features[j])} " * (len(columns) > 1)
-            message = (
-                f"The values of {names} lie far from zero: {which}around {figure(mean[j])}, give or "
-                f"take {figure(std[j], 2)}. Its weight can nearly stand in for the bias, "
-                "so the cost soon looks flat while the bias crawls."
-            )
-            causes.append(Cause("feature-offset", columns, message))
-    if (standard.condition or 1) >= STRETCHED or (problem.scaled and (standard.condition or 1) >= STRETCHED / 10):
-        share = abs(standard.directions[-1][: problem.parameters.weights])
-        columns, names = _named(problem, share * (share >= 0.2 * share.max()))
-        message = (
-            f"{names} nearly repeat each other, so their weights can trade places at almost no cost. Scaling cannot "
-            f"cure this: even scaled, the bowl is stretched {figure(standard.condition, 2)} to 1."
-        )
-        causes.append(Cause("collinear", columns, message))
+    if uneven >= UNEVEN or uneven >= max(far, 1.5):
+        causes.append(_uneven(model, all_sizes, uneven))
+    if far >= FAR or far > uneven or (far > 0.5 and not causes):
+        causes.append(_offset(model, offsets))
     return causes
 
 
-def resting_place(surface: Model, theta: Floats) -> tuple[Cause, Floats] | None:
-    """If the flat point `theta` is not the lowest: why not, and a better place to go on from."""
-    cost, reach = float(surface.costs(theta[None])[0]), max(float(abs(theta).max()), 1.0)
-    here = ", ".join(
-        f"{name} = {figure(round(x, 7))}" for name, x in zip(surface.parameters.symbols[:4], theta, strict=False)
+def _uneven(model: Linear, sizes: Floats, ratio: float) -> Cause:
+    def spread_of(j: int) -> str:
+        feature = model.feature(j)
+        return f"{quote(feature)} varies by about {figure(sizes[j], 2)}" if feature else "the bias counts in ones"
+
+    usual = 1.0 if model.parameters.has_bias else np.nanmin(sizes)
+    apart = abs(np.log(np.nan_to_num(model.parameters.weights_of(sizes) / usual, nan=1.0)))
+    message = (
+        f"The sizes differ {figure(ratio, 2)} times: {spread_of(int(np.nanargmax(sizes)))}, while "
+        f"{spread_of(int(np.nanargmin(sizes)))}. An alpha that is small enough for the one barely moves the other."
     )
-    hessian = surface.hessian(theta)
-    if hessian is not None:
-        flattest = np.linalg.eigh(hessian).eigenvectors[:, 0]
-        beside = theta + np.outer([0.01, -0.01], flattest * np.sign(flattest[abs(flattest).argmax()])) * reach
-        falls = cost - surface.costs(beside)
-        if (lower := falls > 1e-12 * abs(cost) + 1e-6 * abs(falls).max()).any():
-            message = (
-                f"At {here} the slope is 0, but the cost falls away to one side: a saddle or a hilltop, not a minimum."
-            )
-            return Cause("saddle", (), message), beside[lower.argmax()]
-    rng = np.random.default_rng(0)
-    tries = 20_000 if surface.formula else 500
-    around = theta + rng.uniform(-1, 1, (tries, surface.size)) * reach * rng.choice([1, 3, 10], (tries, 1))
-    costs = np.nan_to_num(surface.costs(around), nan=np.inf, posinf=np.inf, neginf=np.inf)
-    if costs.min() < cost - 1e-6 * (abs(cost) + np.median(abs(costs[np.isfinite(costs)] - cost)) * 1e-3):
-        message = (
-            f"The minimum at {here} is only local: its cost is {figure(cost)}, and {figure(costs.min())} can be had "
-            "elsewhere. Descent only goes downhill, so the start decides where it ends."
-        )
-        return Cause("local-minimum", (), message), around[costs.argmin()]
-    return None
+    return Cause("feature-scale", _named(model, apart, min(np.log(UNEVEN), apart.max()))[0], message)
+
+
+def _offset(model: Linear, offsets: Floats) -> Cause:
+    data, j = model.data, int(offsets.argmax())
+    columns, names = _named(model, offsets, min(FAR, offsets[j]))
+    which = f"{quote(data.features[j])} " if len(columns) > 1 else ""
+    message = (
+        f"The values of {names} lie far from zero: {which}around {figure(data.mean[j])}, give or "
+        f"take {figure(data.std[j], 2)}. Its weight can nearly stand in for the bias, "
+        "so the cost soon looks flat while the bias crawls."
+    )
+    return Cause("feature-offset", columns, message)
+
+
+def nearly_collinear(model: Linear) -> list[Cause]:
+    """For a run that even scaling leaves slow."""
+    standard = Linear(model.data, Settings(scale=True, bias=model.parameters.has_bias)).curvature
+    if (standard.condition or 1) < STRETCHED:
+        return []
+    share = abs(model.parameters.weights_of(standard.directions[-1]))
+    columns, names = _named(model, share, 0.2 * share.max())
+    message = (
+        f"{names} nearly repeat each other, so their weights can trade places at almost no cost. Scaling cannot "
+        f"cure this: even scaled, the bowl is stretched {figure(standard.condition, 2)} to 1."
+    )
+    return [Cause("collinear", columns, message)]

@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 
+from gdtui.analysis.first_look import first_look
 from gdtui.debugger import commands
 from gdtui.debugger.commands.open import OPTIONS
 from gdtui.debugger.commands.registry import COMMANDS, Command, Reply
@@ -60,6 +61,7 @@ class Debugger:
         else:
             run, origin = open_run(name, setup, progress)
             self.workspace = Workspace(Descent.of([run]), {run.problem: origin})
+            self.workspace.warnings = first_look(self.descent)
         self.commands = COMMANDS | {
             "help": Command(
                 "Look",

@@ -66,6 +66,8 @@ def _open_code(
         if name in EXAMPLES and not EXAMPLES[name].file:
             _refuse_data(f"{quote(name)} is a cost without data", spec, choices)
         its_own: dict[str, Any] = {"cost": code.cost} if code.bias else {"cost": code.cost, "bias": False}
+        if code.alpha:
+            its_own["alpha"] = code.alpha
         run, origin = _open_source(name, choices, its_own | options, progress, code.gradient)
         origin = replace(origin, notes=(*origin.notes, f"Stepping with {code.about}."))
     return run, replace(origin, code=spec, code_sha256=code_fingerprint(spec))

@@ -21,6 +21,10 @@ class Origin:
     code_sha256: str | None = None
 
     @property
+    def can_be_reread(self) -> bool:
+        return self.source is not None and bool(self.path or self.source.name in EXAMPLES)
+
+    @property
     def identities(self) -> list[str]:
         """What `--resume` can be asked for, to get this work."""
         names = [self.path or (self.source.name if self.source else self.name)]

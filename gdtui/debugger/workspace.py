@@ -44,7 +44,8 @@ class Workspace:
     finished: bool = False
     set_aside: list[dict[str, Any]] = field(default_factory=list)
     """Saved runs whose table or code is not to be had. They are saved again as they are."""
-    warnings: list[str] = field(default_factory=list)  # about what has changed since the work was saved
+    diagnosis: tuple[object, Any] | None = None  # the latest, with the place that it is about
+    warnings: list[str] = field(default_factory=list)  # to be said on opening
 
     # What a front end hands in.
     on_change: Callable[[], None] = lambda: None

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gdtui.analysis.forecast import best_alpha, forecast
+from gdtui.analysis.forecast import best_alpha
 from gdtui.analysis.reference import best, gap
+from gdtui.analysis.trial import forecast
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import Descent
 from gdtui.engine.replay.status import alpha_limit

@@ -246,6 +246,9 @@ def greeting(debugger: Debugger) -> str:
     if debugger.workspace.files:
         opened = f"Opened the saved work on {origin.name}: {counted(len(runs), 'run')}."
         return " ".join(debugger.workspace.warnings) or opened
+    if warnings := debugger.workspace.warnings:
+        notes = origin.notes if origin.name not in EXAMPLES or origin.code else ()
+        return " ".join([*warnings, *notes])
     if origin.notes and (origin.name not in EXAMPLES or origin.code):
         return " ".join(origin.notes)
     return "New to gradient descent? 'gdtui lesson' teaches it, on this screen."

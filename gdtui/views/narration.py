@@ -5,6 +5,8 @@ import numpy as np
 from gdtui.figures import figure, listed
 from gdtui.views.scene import Scene
 
+SEPARABLE = "There is no finite optimum: the classes are separable, so the weights grow."
+
 
 def sentence(scene: Scene) -> str:
     status, share = scene.state.status, scene.alpha_share
@@ -28,7 +30,7 @@ def sentence(scene: Scene) -> str:
     if status == "stalled":
         return _stalled(scene)
     if scene.best and scene.best.separable:
-        return "There is no finite optimum: the classes are separable, so the weights grow."
+        return scene.best.note if scene.best.separable.columns else SEPARABLE
     if too_large:
         return f"This will diverge: {too_large}."
     if status == "ready":

@@ -1,6 +1,6 @@
 """A command's reply as lines of plain text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.view_registry import all_views
 from gdtui.debugger.workspace import Workspace
-from gdtui.figures import counted, figure
+from gdtui.figures import figure
 from gdtui.views.canvas import Canvas
 from gdtui.views.layout import table, wrapped
 from gdtui.views.scene import FrameCache, Scene, title
@@ -77,72 +77,45 @@ def _compare(data: Data, workspace: Workspace, width: int) -> list[str]:
     return [*table(["", "gdtui", "scikit-learn", "difference"], rows, room=width), *wrapped(about, width)]
 
 
-def _outlook(data: Data) -> str:
-    steps = data["steps_to_converge"]
-    if data["ending"] == "converged":
-        more = counted(steps or 0, "more step")
-        return (
-            "It has converged."
-            if not steps
-            else f"It will converge in {more}."
-            if data["exact"]
-            else f"It should converge in about {more}. That is an estimate."
-        )
-    would = f"In exact arithmetic it would need {counted(steps, 'more step')}, but r" if steps else "R"
-    return {
-        "rounding": f"{would}ounding will stall it first.",
-        "diverging": "It will not converge.",
-        "stalled": "It will end up jittering near the bottom, without converging.",
-        "separable": "It cannot converge.",
-        "wrong-code": "There is no forecast for a gradient that is not the true one.",
-        "bottomless": "It will not converge, at any alpha: the cost falls until it overflows or leaves its domain.",
-        "slow": "It is still far from converging after a trial run, and there is no forecast for this setup.",
-    }[data["ending"]]
-
-
 def _why(data: Data, workspace: Workspace, width: int) -> list[str]:
-    facts = [f"Alpha is {figure(data['alpha'])}."]
-    facts += [f"The largest stable alpha is {figure(data['alpha_limit'], 5)}."] * bool(data["alpha_limit"])
-    if data["alpha_best"]:
-        kind = "fastest" if data["alpha_limit"] else "fastest alpha that is sure to be stable"
-        facts.append(f"The {kind} is {figure(data['alpha_best'])}.")
-    if condition := data["condition"]:
-        facts.append(
-            "The bowl is round." if condition < 1.05 else f"The bowl is stretched {figure(condition, 3)} to 1."
-        )
-    told = [*wrapped(_outlook(data), width), *wrapped(" ".join(facts), width), ""]
+    told = [*wrapped(data["outlook"], width), *wrapped(" ".join(_about_alpha(data)), width), ""]
     for cause in data["causes"]:
         told += wrapped(f"{cause['message']} [{cause['id']}]", width, "- ", "  ")
     if not data["causes"] and data["ending"] != "bottomless":
-        told.append(
-            "Nothing is wrong with it." if data["ending"] in ("converged", "stalled") else "No one cause stands out."
-        )
+        told.append("Nothing is wrong with it." if data["healthy"] else "Could not tell what holds it back.")
     if data["fixes"] and not workspace.on_screen:
         told += ["", "Fixes, best first ('fix N' applies one):"]
-        told += [
-            line for k, fix in enumerate(data["fixes"], 1) for line in wrapped(fix["message"], width, f"{k}. ", "   ")
-        ]
+        for number, fix in enumerate(data["fixes"], 1):
+            told += wrapped(fix["message"], width, f"{number}. ", "   ")
     return told
 
 
+def _about_alpha(data: Data) -> Iterator[str]:
+    yield f"Alpha is {figure(data['alpha'])}."
+    if data["alpha_limit"]:
+        yield f"The largest stable alpha is {figure(data['alpha_limit'], 5)}."
+    if data["alpha_best"]:
+        kind = "fastest" if data["alpha_limit"] else "fastest alpha that is sure to be stable"
+        yield f"The {kind} is {figure(data['alpha_best'])}."
+    if condition := data["condition"]:
+        yield "The bowl is round." if condition < 1.05 else f"The bowl is stretched {figure(condition, 3)} to 1."
+
+
 def _sweep(data: Data, workspace: Workspace, width: int) -> list[str]:
-    header = ["run", data["setting"], "verdict", "gap to best", "cost", "step", "w", "b"]
-    rows = [
-        [
-            str(run["run"]),
-            run["value"],
-            run["verdict"],
-            figure(run["gap"], 3),
-            figure(run["cost"], 5),
-            f"{run['step']:,}",
-            figure(run["w"][0], 5),
-            figure(run["b"], 5),
-        ]
-        for run in data["runs"]
-    ]
-    order = (0, 1, 6, 2, 3, 4, 5, 7) if data["setting"] == "start-w" else range(len(header))
-    kept = [k for k in order if any(row[k] != "none" for row in rows)]
-    return table([header[k] for k in kept], [[row[k] for k in kept] for row in rows], (1, kept.index(2)), width)
+    runs, setting = data["runs"], data["setting"]
+    columns = {"run": [str(run["run"]) for run in runs], setting: [run["value"] for run in runs]}
+    if setting == "optimizer":
+        columns["alpha"] = [figure(run["alpha"]) for run in runs]
+    first_weights = [figure(run["w"][0] if run["w"] else None, 5) for run in runs]
+    if setting == "start-w":  # where each ends is the point
+        columns["w"] = first_weights
+    columns["verdict"] = [run["verdict"] for run in runs]
+    columns["gap to best"] = [figure(run["gap"], 3) for run in runs]
+    columns["cost"] = [figure(run["cost"], 5) for run in runs]
+    columns["step"] = [f"{run['step']:,}" for run in runs]
+    columns |= {"w": first_weights, "b": [figure(run["b"], 5) for run in runs]}
+    columns = {name: cells for name, cells in columns.items() if set(cells) != {"none"}}
+    return table(list(columns), list(zip(*columns.values(), strict=True)), (1, list(columns).index("verdict")), width)
 
 
 def _runs(data: Data, workspace: Workspace, width: int) -> list[str]:

@@ -5,7 +5,8 @@ from scipy.optimize import minimize
 from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, LogisticRegression, Ridge
 
 from gdtui import Debugger, Descent
-from gdtui.analysis.reference import best, scikit_learn
+from gdtui.analysis.reference import best
+from gdtui.analysis.scikit import scikit_learn
 
 EXACT = {"tol": 1e-12, "max_iter": 100_000}
 
@@ -41,15 +42,15 @@ def test_converged_runs_and_best_agree_with_scikit_learn(table, setup, model):
     descent = Descent(x, y, **setup)
     expected = np.append(model.coef_, model.intercept_)[: descent.model.size]
     assert descent.proceed().status == "converged"
-    for theta in (descent.theta, best(descent.model).theta, scikit_learn(descent.model).theta):
+    for theta in (descent.theta, best(descent.model).theta, scikit_learn(descent.model)[1].theta):
         assert theta == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("penalty", [{}, {"l2": 0.05}, {"l2": 1 / 120}])
 def test_the_logistic_model_shown_can_be_pasted_without_a_warning(table, penalty):
     x, _, classes = table
-    found = scikit_learn(Descent(x, classes, cost="logistic", **penalty).model)
-    model = eval(found.model, {"LogisticRegression": LogisticRegression, "inf": np.inf})
+    call, found = scikit_learn(Descent(x, classes, cost="logistic", **penalty).model)
+    model = eval(call, {"LogisticRegression": LogisticRegression, "inf": np.inf})
     model.set_params(solver="newton-cg", **EXACT).fit(x, classes)
     assert found.theta == pytest.approx(np.append(model.coef_, model.intercept_), abs=1e-6)
 
@@ -79,7 +80,7 @@ def test_best_keeps_its_digits_on_an_ill_conditioned_table():
 @pytest.mark.parametrize(("x", "separable"), [([1, 2, 3, 4], True), ([1, 2, 2, 4], True), ([1, 3, 2, 4], False)])
 def test_separable_classes_have_no_optimum(x, separable):
     found = best(Descent(x, [0, 0, 1, 1], cost="logistic").model)
-    assert (found.separable, found.theta is None) == (separable, separable)
+    assert (bool(found.separable), found.theta is None) == (separable, separable)
 
 
 def test_cancer_is_separable_only_on_all_its_features(script):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gdtui import Debugger, Descent
-from gdtui.analysis.forecast import forecast
+from gdtui.analysis.trial import forecast
 
 X, Y = np.arange(1, 5), np.arange(3, 10, 2)
 

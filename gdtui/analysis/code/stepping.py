@@ -1,7 +1,7 @@
 """`--code`: a user's function in the form that the engine steps with."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from gdtui.analysis.code.anycost import OwnCost, own_cost
 from gdtui.analysis.code.explain import ROWS, TOLERANCE, errors
 from gdtui.analysis.code.functions import FORMS
 from gdtui.analysis.code.guard import Failure
+from gdtui.analysis.code.habits import own_alpha
 from gdtui.analysis.code.program import Program
 from gdtui.analysis.code.results import Reading
 from gdtui.analysis.code.review import try_descent
@@ -30,6 +31,7 @@ class OwnGradient:
     about: str
     bias: bool = True
     """False for code whose model is W x. It ignores b, and its db is 0."""
+    alpha: float | None = None
 
 
 def load_code(spec: str) -> OwnGradient | OwnCost:
@@ -53,7 +55,7 @@ def _own_gradient(program: Program) -> OwnGradient:
     else:
         raise InputError(f"stepping needs a gradient or a loop, and there is only a cost. {FORMS}")
     program.reset()
-    return own
+    return replace(own, alpha=own_alpha(program.source, loop.caller.function if loop else None))
 
 
 def _read(trial: Trial, x: Floats, y: Floats, at: Floats, **settings: float) -> Floats:

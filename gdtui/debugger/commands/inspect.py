@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdtui.analysis.reference import scikit_learn
+from gdtui.analysis.scikit import scikit_learn
 from gdtui.analysis.slices import span
 from gdtui.debugger.commands.registry import Reply, command, rows_from_columns
 from gdtui.debugger.reports import best_data, state_reply
@@ -52,9 +52,9 @@ def compare(workspace: Workspace, _: str) -> Reply:
     model, now = workspace.descent.model, workspace.descent.state
     if not model.linear:
         raise InputError("compare needs a table: scikit-learn has no model for a cost without data")
-    theirs = scikit_learn(model.linear)
+    call, theirs = scikit_learn(model.linear)
     data = {
-        "model": theirs.model,
+        "model": call,
         "features": workspace.features,
         "step": now.step,
         "status": now.status,

@@ -6,6 +6,7 @@ import shlex
 from dataclasses import asdict, replace
 from typing import Any
 
+from gdtui.analysis.first_look import first_look
 from gdtui.debugger.commands.registry import Reply, command, unquoted
 from gdtui.debugger.opening import TABLE_OPTIONS, open_run
 from gdtui.debugger.reports import state_reply
@@ -24,15 +25,17 @@ FLAGS = {"-y": "target", "-x": "features"} | {f"--{option}": option.replace("-",
 
 def opened(workspace: Workspace, name: str | None, options: dict[str, Any]) -> Reply:
     workspace.add(*open_run(name, options, workspace.loading))
-    return state_reply(workspace, " ".join(workspace.origin.notes))
+    return state_reply(workspace, " ".join([*workspace.origin.notes, *first_look(workspace.descent)]))
 
 
 def reread(workspace: Workspace, option: str, value: str) -> Reply:
     """The same table and settings, with one choice about the table changed."""
     source = workspace.origin.source
-    if source is None or source.name == "-":
+    if source is None or not workspace.origin.can_be_reread:
         raise InputError(f"{option} can be set only for a table that can be read again")
     choices = asdict(source) | ({"features": None} if option == "target" else {}) | {option: value}
+    if option == "missing":  # it adds one, as on the command line
+        choices[option] = (*source.missing, value)
     kept = vars(workspace.descent.settings) | {"alpha": None, "code": workspace.origin.code}
     return opened(workspace, choices.pop("name"), choices | kept)
 

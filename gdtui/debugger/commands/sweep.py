@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from gdtui.analysis.experiments import Experiments
 from gdtui.analysis.forecast import sound_alpha
 from gdtui.analysis.reference import gap
+from gdtui.analysis.trial import affordable_steps
 from gdtui.debugger.commands.registry import Reply, command
 from gdtui.debugger.commands.runs import setting_text, switch_offers
 from gdtui.debugger.reports import state_data
@@ -73,6 +75,10 @@ def sweep(workspace: Workspace, text: str) -> Reply:
         trial = descent.scratch(Run(descent.timeline.replayed.restarted(descent.settings)))
         trial.set(**{name: value})
         trials.append(trial)
+    if name == "optimizer":  # an alpha that suits one of them says nothing about another
+        for trial in trials:
+            tuned = Experiments(trial, min(max(steps, 1), affordable_steps(trial, long=True))).with_best_alpha()
+            trial.set(alpha=(tuned or trial).settings.alpha)
     rows = []
     for number, (value, trial) in enumerate(zip(values, trials, strict=True), len(descent.runs) + 1):
         trial.step(steps)

@@ -1,61 +1,84 @@
 """Commands that explain a run, and mend it."""
 
+import math
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from gdtui.debugger.commands.registry import COMMANDS, Reply, command
 from gdtui.debugger.reports import state_reply
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.settings import whole
 from gdtui.errors import InputError
-from gdtui.figures import counted, figure
+
+if TYPE_CHECKING:
+    from gdtui.analysis.diagnosis import Diagnosis
+
+
+def _diagnosis(workspace: Workspace) -> "Diagnosis":
+    """Kept, so that `fix` after `why` does not run every trial again."""
+    from gdtui.analysis.diagnosis import diagnose
+
+    descent, origin = workspace.descent, workspace.origin
+    asked = descent.timeline, descent.state.step
+    if workspace.diagnosis is None or workspace.diagnosis[0] != asked:
+        workspace.diagnosis = asked, diagnose(descent, can_reread=origin.can_be_reread and not origin.code)
+    found: Diagnosis = workspace.diagnosis[1]
+    return found
 
 
 @command("Look", "why")
 def why(workspace: Workspace, _: str) -> Reply:
     """Say how many steps are left, what holds the run back, and what would help."""
-    from gdtui.analysis.diagnosis import diagnose
-
-    found, descent = diagnose(workspace.descent), workspace.descent
-    fixes: list[dict[str, object]] = []
-    offers = []
-    for place, fix in enumerate(found.fixes, 1):
-        steps = fix.forecast.steps if fix.forecast.ending == "converged" else None
-        outcome = {"stalled": "settles near the bottom", "rounding": "rounding stalls it"}.get(
-            fix.forecast.ending, "no forecast"
-        )
-        if steps is not None:
-            outcome = f"{'about ' * (not fix.forecast.exact)}{counted(steps)}"
-            if (now := found.forecast.steps) and now > steps:
-                outcome += f" instead of {figure(now, 2)}"
-        message = f"{', '.join(fix.commands)}: {outcome}{'; this changes the optimum' * fix.changes_optimum}"
-        fixes.append({"commands": fix.commands, "steps_to_converge": steps, "exact": fix.forecast.exact})
-        fixes[-1] |= {"changes_optimum": fix.changes_optimum, "message": message}
-        offers.append((message, f"fix {place}"))
-    data: dict[str, object] = {
-        "status": descent.state.status,
-        "alpha": descent.state.alpha,
+    found, state = _diagnosis(workspace), workspace.descent.state
+    fixes = [
+        {
+            "commands": fix.commands,
+            "steps_to_converge": fix.forecast.steps if fix.forecast.converges_in < math.inf else None,
+            "exact": fix.forecast.exact,
+            "changes_optimum": fix.changes_optimum,
+            "cost": fix.cost,
+            "after": fix.steps,
+            "near_bottom": fix.near_bottom,
+            "message": fix.message,
+        }
+        for fix in found.fixes
+    ]
+    data = {
+        "status": state.status,
+        "alpha": state.alpha,
         "alpha_limit": found.alpha_limit,
+        "alpha_best": found.alpha_best,
+        "condition": found.condition,
+        "steps_to_converge": found.forecast.steps,
+        "more_than": found.forecast.more_than,
+        "exact": found.forecast.exact,
+        "ending": found.forecast.ending,
+        "outlook": found.outlook,
+        "healthy": found.healthy,
+        "cost": found.cost,
+        "after": found.steps,
+        "lowest": found.lowest,
+        "near_bottom": found.near_bottom,
+        "causes": [asdict(cause) for cause in found.causes],
+        "fixes": fixes,
     }
-    data |= {"alpha_best": found.alpha_best, "condition": found.condition, "steps_to_converge": found.forecast.steps}
-    data |= {"exact": found.forecast.exact, "ending": found.forecast.ending}
-    return Reply("why", data | {"causes": [*map(asdict, found.causes)], "fixes": fixes}, offers=tuple(offers))
+    return Reply("why", data, offers=tuple((fix.message, f"fix {k}") for k, fix in enumerate(found.fixes, 1)))
 
 
 @command("Change", "fix [N]")
 def fix(workspace: Workspace, place: str) -> Reply:
     """Apply the first or the Nth fix that 'why' lists, as a new run beside this one."""
-    from gdtui.analysis.diagnosis import diagnose
+    from gdtui.analysis.wording import commands
 
-    descent = workspace.descent
-    fixes = diagnose(descent).fixes
+    descent, fixes = workspace.descent, _diagnosis(workspace).fixes
     if not fixes:
         raise InputError("there is no fix to apply; 'why' says how the run is doing")
     lines = fixes[whole("the fix", place or 1, least=1, most=len(fixes)) - 1].commands
-    old = descent.run_number
-    makes_a_run = lines[0].startswith("drop") or (lines[0] == "reset" and descent.run.end)
-    if not makes_a_run:
-        descent.enter(descent.run.branch())
+    old, runs = descent.run_number, len(descent.runs)
     for line in lines:
+        makes_a_run = line.startswith(("drop", "set missing")) or (line == "reset" and descent.run.end)
+        if len(descent.runs) == runs and not (makes_a_run or line.startswith("goto")):
+            descent.enter(descent.run.branch())
         name, _, argument = line.partition(" ")
         COMMANDS[name](workspace, argument)
-    return state_reply(workspace, f"Applied {', '.join(lines)}, as run {len(descent.runs)}. Run {old} is kept.")
+    return state_reply(workspace, f"Applied {commands(lines)}, as run {len(descent.runs)}. Run {old} is kept.")

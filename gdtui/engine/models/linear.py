@@ -186,6 +186,22 @@ class Linear(Model):
     def curvature(self) -> Curvature:
         return self.bowl.curvature
 
+    def bends(self, z: Floats, y: Floats) -> Floats:
+        """The second derivative of each row's loss."""
+        if self.cost.squared:
+            return np.full(len(y), self.cost.curvature)
+        nudge = 1e-4 * (1.0 if self.classes else self.data.spread)
+        return np.asarray((self.cost.slope(z + nudge, y) - self.cost.slope(z - nudge, y)) / (2 * nudge))
+
+    def hessian(self, theta: Floats) -> Floats | None:
+        if not self.cost.curvature:
+            return None
+        rows = self._exact_rows
+        x, ridge = rows[:, :-1], self.ridge_gradient(np.ones(self.size))
+        with np.errstate(all="ignore"):
+            hessian = (x.T * self.bends(self.predict(theta, rows), rows[:, -1])) @ x / self.data.rows + np.diag(ridge)
+        return hessian if np.isfinite(hessian).all() else None
+
     @property
     def optimum(self) -> Floats | None:
         return self.bowl.bottom if self.cost.squared and not self.l1 else None

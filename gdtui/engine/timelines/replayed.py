@@ -75,6 +75,14 @@ class Replayed(Timeline):
     def without_edits_after(self, step: int) -> "Replayed":
         return Replayed(self.problem, self.start, [segment for segment in self.segments if segment.start <= step])
 
+    def detached(self, problem: Problem | None = None) -> "Replayed":
+        """A copy that can run on without touching this one's checkpoints, perhaps on a problem with the same steps."""
+        problem = problem or self.problem
+        copies = [
+            Segment(problem.model(old.settings), old.settings, old.batches, old.checkpoints) for old in self.segments
+        ]
+        return Replayed(problem, self.start, copies)
+
     @property
     def replayed(self) -> "Replayed":
         return self

@@ -1,0 +1,119 @@
+"""scikit-learn's answer to the same problem, for `compare`."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gdtui.analysis.reference import CORNERED_VALUES, Best, best, best_at
+from gdtui.engine.models.linear import Linear
+from gdtui.engine.settings import Settings
+from gdtui.figures import figure
+
+
+class Twin(NamedTuple):
+    """A scikit-learn model with the same optimum."""
+
+    kind: Any
+    arguments: dict[str, float]  # those that decide the optimum
+    solver: dict[str, object]
+
+    def __str__(self) -> str:
+        written = {key: "inf" if np.isinf(x) else figure(x, 6).replace(",", "") for key, x in self.arguments.items()}
+        return f"{self.kind.__name__}({', '.join(f'{key}={text}' for key, text in written.items())})"
+
+
+def scikit_learn(model: Linear) -> tuple[str, Best]:
+    """The call that makes the model, and its fit."""
+    if model.cost_name == "mae" and model.data.rows * model.data.width > CORNERED_VALUES:
+        return "", Best(
+            note=f"scikit-learn solves mae only slowly, so it is not asked beyond {CORNERED_VALUES:,} values."
+        )
+    if (twin := _twin(model)) is None:
+        return "", Best(note=f"scikit-learn has no model for {model.cost_name} with these penalties.")
+    ours = best(model)
+    return str(twin), ours if ours.separable else _fit(model, twin)
+
+
+def _fit(model: Linear, twin: Twin) -> Best:
+    parameters, too_large = model.parameters, Best(note=f"scikit-learn's {twin} cannot fit numbers of this size.")
+    # Without a penalty or ties, scaling does not move the optimum, and solvers find it more surely.
+    free = not (model.l1 or model.l2 or len(model.bowl.flat))
+    posed = Linear(model.data, Settings(scale=True, bias=parameters.has_bias, cost=model.cost_name)) if free else model
+    x, y = parameters.weights_of(posed.rows), posed.rows[:, -1]
+    centre = x.mean(axis=0) if parameters.has_bias else np.zeros(parameters.weights)
+    unit = model.data.spread if free and not model.classes else 1.0
+    with warnings.catch_warnings(record=True, action="always") as complaints, np.errstate(all="ignore"):
+        try:
+            fit = twin.kind(**twin.arguments, **twin.solver).fit(x - centre, y / unit)
+        except (ValueError, TypeError, np.linalg.LinAlgError):
+            return too_large
+        w = np.ravel(fit.coef_) * unit
+        b = np.ravel(fit.intercept_)[0] * unit - w @ centre
+    if model.classes and not w.any():  # saga stops once the weights rest, before b does
+        b = np.log(y.mean() / (1 - y.mean()))
+    theta = model.adopt(parameters.join(w, b), posed)
+    found = best_at(model, theta)
+    if not np.isfinite([*theta, found.cost or 0.0]).all():
+        return too_large
+    if any(words in str(complaint.message) for complaint in complaints or () for words in ("max_iter", "did not conv")):
+        return replace(found, note="scikit-learn's solver stopped before it converged, so its answer is approximate.")
+    return found
+
+
+def _twin(model: Linear) -> Twin | None:
+    passes = max(300_000_000 // model.data.table.size, 20)
+    intercept: dict[str, object] = {"fit_intercept": model.parameters.has_bias}
+    if model.cost.squared:
+        return _for_squared_error(model, intercept)
+    if model.cost_name == "logistic":
+        return _for_log_loss(model, intercept, passes)
+    return _for_absolute_error(model, intercept, passes) if model.cost_name == "mae" else None
+
+
+def _for_squared_error(model: Linear, intercept: dict[str, object]) -> Twin:
+    from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge
+
+    lasso, ridge = model.l1 / model.cost.curvature, 2 * model.l2 / model.cost.curvature
+    descent = intercept | {
+        "tol": 1e-13,
+        "precompute": True,
+        "max_iter": max(300_000_000 // (model.size + 10) ** 2, 1000),
+    }
+    if lasso and ridge:
+        return Twin(ElasticNet, {"alpha": lasso + ridge, "l1_ratio": lasso / (lasso + ridge)}, descent)
+    if lasso:
+        return Twin(Lasso, {"alpha": lasso}, descent)
+    if ridge:
+        return Twin(Ridge, {"alpha": model.data.rows * ridge}, intercept | {"solver": "svd"})
+    return Twin(LinearRegression, {}, intercept | {"tol": 1e-12})
+
+
+def _for_log_loss(model: Linear, intercept: dict[str, object], passes: int) -> Twin:
+    from sklearn.linear_model import LogisticRegression
+
+    strength = model.data.rows * (model.l1 + 2 * model.l2)
+    if "alpha" in LogisticRegression().get_params():  # scikit-learn 1.10 deprecates C in favour of its inverse, alpha
+        arguments = {"alpha": strength}
+    else:
+        arguments = {"C": 1 / strength if strength else np.inf}
+    if not model.l1:
+        return Twin(
+            LogisticRegression, arguments, intercept | {"solver": "newton-cholesky", "max_iter": 200, "tol": 1e-13}
+        )
+    arguments["l1_ratio"] = model.l1 / (model.l1 + 2 * model.l2)
+    solver = intercept | {"solver": "saga", "max_iter": passes, "tol": 1e-10, "random_state": 0}
+    return Twin(LogisticRegression, arguments, solver)
+
+
+def _for_absolute_error(model: Linear, intercept: dict[str, object], passes: int) -> Twin | None:
+    from sklearn.linear_model import QuantileRegressor
+    from sklearn.svm import SVR
+
+    if not model.l2:
+        return Twin(QuantileRegressor, {"alpha": model.l1 / 2}, intercept | {"solver": "highs-ipm"})
+    if model.l1 or not model.parameters.has_bias:
+        return None
+    solver: dict[str, object] = {"kernel": "linear", "tol": 1e-7, "max_iter": min(10 * passes, 2_000_000)}
+    return Twin(SVR, {"C": 1 / (2 * model.data.rows * model.l2), "epsilon": 0.0}, solver)
