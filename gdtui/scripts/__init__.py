@@ -1,0 +1,1 @@
+"""Finding, recording and rerunning the descent in a user's script."""
