@@ -153,7 +153,10 @@ class Experiments:
         return bool(jitters or has_corners) and self.knows_lowest(trial) and self.is_within(trial)
 
     def _no_worse(self, trial: Trial, other: Trial) -> bool:
-        return self.excess(trial) <= self.excess(other) + 1e-9 * self.yardstick(trial)
+        """An adaptive optimizer on all rows is calm between bursts, so it is judged by its worst moment."""
+        bursts = trial.settings.method.adaptive and not trial.settings.batch_size
+        excess = trial.high - self.lowest(trial) if bursts else self.excess(trial)
+        return excess <= self.excess(other) + 1e-9 * self.yardstick(trial)
 
     def beats(self, trial: Trial, other: Trial, clearly: bool = False) -> bool:
         """`clearly` asks for ten times fewer steps or half the excess, which makes the difference a cause."""
