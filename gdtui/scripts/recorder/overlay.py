@@ -15,6 +15,14 @@ def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def _within_any(path: str, folders: set[str]) -> bool:
+    while path not in folders:
+        if path == os.path.dirname(path):
+            return False
+        path = os.path.dirname(path)
+    return True
+
+
 def failure(number: int, path: str) -> OSError:
     return OSError(number, os.strerror(number), path)
 
@@ -24,7 +32,7 @@ def is_folder(path: str) -> bool:
 
 
 class Overlay:
-    def __init__(self, layer: str, exempt: list[str]) -> None:
+    def __init__(self, layer: str, exempt: set[str]) -> None:
         self.layer = layer
         self.exempt = exempt
         """Files and folders that are really written."""
@@ -32,7 +40,7 @@ class Overlay:
         self.changed = False
 
     def is_exempt(self, path: str) -> bool:
-        return any(within(path, folder) for folder in self.exempt)
+        return _within_any(path, self.exempt)
 
     def in_layer(self, path: str) -> str:
         drive, rest = os.path.splitdrive(path)
@@ -66,19 +74,12 @@ class Overlay:
             return self.resolve(target, True, links + 1)
         return path
 
-    def is_hidden(self, path: str) -> bool:
-        while path not in self.hidden:
-            if path == os.path.dirname(path):
-                return False
-            path = os.path.dirname(path)
-        return True
-
     def find(self, path: str) -> str:
         """Where to read."""
         if not self.changed or self.is_exempt(path):
             return path
         copy = self.in_layer(path)
-        if self.is_hidden(path) or (os.path.lexists(copy) and not is_folder(path)):
+        if _within_any(path, self.hidden) or (os.path.lexists(copy) and not is_folder(path)):
             return copy
         return path
 
@@ -147,12 +148,17 @@ class Overlay:
         os.lstat(self.find(old))
         if old == new:
             return
-        source, target = self._whole(old), self.writable(new, keep=True)
+        source, target = self._whole(old), self.writable(new)
         if is_folder(source) and is_folder(target) and self.names(new):
             raise failure(errno.ENOTEMPTY, new)
         if target == new and not self.is_exempt(new):
             raise failure(errno.EPERM, new)
-        os.replace(source, target)
+        try:
+            os.replace(source, target)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            shutil.move(source, target)  # a temporary file or a cache may be on another disk than the layer
         self.hidden.update(path for path in (old, new) if not self.is_exempt(path))
 
     def _whole(self, path: str) -> str:

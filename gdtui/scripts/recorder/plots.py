@@ -17,7 +17,7 @@ from .after_import import after_import, find_elsewhere
 from .stand_ins import ANSWERS, ANYTHING, Colours, Progress, StandIn, axes, is_special
 
 PLOTTING = ("matplotlib", "mpl_toolkits", "pylab", "seaborn", "plotly", "matplotlib_inline", "scienceplots")
-PANDAS_BACKEND = "pandas.plotting._matplotlib"
+NEED_A_DISPLAY = ("pandas.plotting._matplotlib", "tqdm.notebook")
 IF_MISSING = ("tqdm", "IPython")
 PYPLOT_NAMES = """
     annotate arrow autoscale axes axhline axhspan axis axvline axvspan bar barh box boxplot cla clabel clf clim close
@@ -39,7 +39,7 @@ def install() -> None:
     sys.meta_path.insert(0, _FINDER)
     for name, value in (("get_ipython", ANYTHING), ("display", _display)):
         vars(builtins).setdefault(name, value)
-    # These compute with the sizes of what they draw.
+    # It computes with the sizes of what it draws.
     after_import("sklearn.tree", lambda tree: setattr(tree, "plot_tree", ANYTHING))
 
 
@@ -159,7 +159,7 @@ class _Finder:
             installed = find_elsewhere(name, path, self)
             if installed is not None:
                 return installed
-        elif not (package in PLOTTING or name == PANDAS_BACKEND or isinstance(sys.modules.get(package), _Module)):
+        elif not (package in PLOTTING or name in NEED_A_DISPLAY or isinstance(sys.modules.get(package), _Module)):
             return None
         return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 

@@ -1,10 +1,11 @@
 """Send what a script writes, renames or deletes to a scratch folder, where it can read it back.
 
-This is care, not a sandbox. It replaces `open`, the file functions of `os`, `sqlite3.connect` and `torch.save`, which
-nearly everything else goes through. It does not catch:
+This is care, not a sandbox. It replaces `open` and the file functions of `os`, which nearly everything goes
+through, and also `sqlite3.connect`, `torch.save` and the functions of pyarrow that pandas calls.
+It does not catch:
 
 - other programs (`os.system`, `subprocess`, workers that are spawned), which also do not see the script's changes;
-- compiled code that opens a path itself (h5py, OpenCV, polars, pyarrow used directly, `dbm`), and `io.FileIO`;
+- compiled code that opens a path itself (h5py, OpenCV, polars, the rest of pyarrow, `dbm`), and `io.FileIO`;
 - SQLite's `ATTACH`, files that were open before `install`, and `import`, which sees only the user's own files.
 
 Devices, what `tempfile` makes in the system's folder, and the usual caches of libraries are really written.
@@ -51,10 +52,11 @@ def install(folder: str) -> None:
     caches += [os.environ[name] for name in CACHE_VARIABLES if os.environ.get(name)]
     exempt = [os.path.realpath(path) for path in ["/dev", "/proc", "/sys", *caches]]
     exempt = [path for path in exempt if not within(_start, path)]
-    _files = Overlay(os.path.join(folder, f"files-{os.getpid()}"), [*exempt, os.devnull, folder])
+    _files = Overlay(os.path.join(folder, f"files-{os.getpid()}"), {*exempt, os.devnull, folder})
     _replace_functions()
     after_import("sqlite3", _patch_sqlite)
-    after_import("torch", _patch_torch)
+    for module, name, handler, keywords in COMPILED:
+        after_import(module, partial(_patch_function, name, handler, keywords))
 
 
 def reset() -> None:
@@ -77,8 +79,11 @@ class _Redirect:
     """
 
     def __init__(self, handler: Callable[..., Any], real: Any, keywords: tuple[str, ...] = ()) -> None:
-        update_wrapper(self, real)
+        update_wrapper(self, real, updated=())
         self.handler, self.real, self.keywords = handler, real, keywords
+
+    def __instancecheck__(self, instance: object) -> bool:
+        return isinstance(instance, self.real)  # `pyarrow.OSFile` is a class
 
     def __reduce__(self) -> str:
         return str(self.real.__name__)
@@ -137,7 +142,7 @@ def _open(real: Any, file: Any, mode: str = "r", *args: Any, **options: Any) -> 
 
 def _exempt_if_temporary(path: str) -> None:
     if os.path.dirname(path) == _temporary and not os.path.lexists(_files.find(path)):
-        _files.exempt.append(path)
+        _files.exempt.add(path)
 
 
 def _os_open(real: Any, path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> Any:
@@ -354,11 +359,39 @@ def _patch_sqlite(sqlite3: Any) -> None:
     sqlite3.connect = sqlite3.dbapi2.connect = _Redirect(_connect, sqlite3.connect, ("database",))
 
 
-def _torch_save(real: Any, value: Any, file: Any, *args: Any, **options: Any) -> Any:
-    if _is_path(file):
+def _save(real: Any, value: Any, file: Any, *args: Any, **options: Any) -> Any:
+    if _is_local(file, options):
         file = _files.writable(_resolve(file), keep=False)
     return _unguarded(real, value, file, *args, **options)
 
 
-def _patch_torch(torch: Any) -> None:
-    torch.save = _Redirect(_torch_save, torch.save, ("obj", "f"))
+def _load(real: Any, file: Any, *args: Any, **options: Any) -> Any:
+    if _is_local(file, options):
+        file = _to_read(file)
+    return _unguarded(real, file, *args, **options)
+
+
+def _is_local(file: Any, options: dict[str, Any]) -> bool:
+    filesystem = options.get("filesystem")
+    on_disk = filesystem is None or getattr(filesystem, "type_name", "") == "local"
+    return on_disk and _is_path(file) and "://" not in os.fsdecode(file)
+
+
+def _patch_function(name: str, handler: Callable[..., Any], keywords: tuple[str, ...], module: Any) -> None:
+    setattr(module, name, _Redirect(handler, getattr(module, name), keywords))
+
+
+COMPILED = (
+    ("torch", "save", _save, ("obj", "f")),
+    ("pyarrow", "OSFile", _open, ("path",)),
+    ("pyarrow", "memory_map", _open, ("path",)),
+    ("pyarrow.parquet", "write_table", _save, ("table", "where")),
+    ("pyarrow.parquet", "write_to_dataset", _save, ("table", "root_path")),
+    ("pyarrow.parquet", "read_table", _load, ("source",)),
+    ("pyarrow.feather", "write_feather", _save, ("df", "dest")),
+    ("pyarrow.feather", "read_table", _load, ("source",)),
+    ("pyarrow.feather", "read_feather", _load, ("source",)),
+    ("pyarrow.orc", "write_table", _save, ("table", "where")),
+    ("pyarrow.orc", "read_table", _load, ("source",)),
+)
+"""Functions that hand a path to compiled code, with the names of their arguments up to that path."""

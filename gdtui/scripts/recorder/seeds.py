@@ -59,8 +59,19 @@ def _caller() -> str:
     return f"{frame.f_globals.get('__name__')}:{frame.f_code.co_name}"
 
 
+def _library_is_loading() -> bool:
+    """SciPy, for one, draws numbers for its docstrings on import. That is not the script's doing."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    is_imported = frame.f_back is not None and "importlib" in frame.f_back.f_code.co_filename
+    return is_imported and "-packages" in frame.f_code.co_filename
+
+
 def _watch(generator: object, state: Callable[[], object]) -> None:
     if _drew:
+        return
+    if generator is not _numpy_random and _library_is_loading():
         return
     if len(_watched) >= MOST_WATCHED:
         _release(list(_watched)[MOST_WATCHED // 2])
@@ -77,7 +88,8 @@ def _release(generator: object) -> None:
 
 
 def _patch_random() -> None:
-    real = random.Random.seed
+    real, real_setstate = random.Random.seed, random.Random.setstate
+    shared = random.random.__self__  # type: ignore[attr-defined]
 
     def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
         _release(self)
@@ -87,8 +99,14 @@ def _patch_random() -> None:
         real(self, _seed_for(_caller()), version)
         _watch(self, lambda: random.Random.getstate(self)[1])
 
+    def setstate(self: random.Random, state: Any) -> None:
+        if self is not shared:  # a copy is made unseeded, and then given its state
+            _release(self)
+        real_setstate(self, state)
+
+    random.Random.setstate = setstate  # type: ignore[method-assign]
     random.Random.seed = seed  # type: ignore[method-assign]
-    random.seed = random.random.__self__.seed  # type: ignore[attr-defined]
+    random.seed = shared.seed
 
 
 def _comparable(state: Any) -> object:

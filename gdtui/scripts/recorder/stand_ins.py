@@ -52,6 +52,13 @@ class StandIn:
             count += PALETTE_SIZE  # enough for the names after the star
         return iter([ANYTHING] * count)
 
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        """For `np.ravel(axes)` and the like. Only NumPy calls this, so it is imported."""
+        shape = vars(self).get("shape", ())
+        array = sys.modules["numpy"].empty(shape, dtype=object)
+        array.fill(ANYTHING)
+        return array if dtype in (None, object) else sys.modules["numpy"].ones(shape, dtype)
+
     def __next__(self) -> Any:
         return ANYTHING
 
@@ -133,7 +140,7 @@ class Colours(StandIn):
     """A colour map or a palette. Its length matters, as in `for colour, alpha in zip(colours, alphas)`."""
 
     def __init__(self, length: int = PALETTE_SIZE) -> None:
-        self._length = length
+        self.shape = (length,)
 
     def __getattr__(self, name: str) -> Any:
         if is_special(name):
@@ -144,7 +151,7 @@ class Colours(StandIn):
         return self
 
     def __len__(self) -> int:
-        return self._length
+        return self.shape[0]
 
     def __call__(self, /, *args: Any, **options: Any) -> Any:
         for value in (*args, options.get("n_colors")):
@@ -181,7 +188,8 @@ class Progress(StandIn):
             self.total = len(iterable)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.iterable)
+        items: Iterator[Any] = iter(self.iterable)
+        return items
 
     def __len__(self) -> int:
         return int(self.total or 0)
