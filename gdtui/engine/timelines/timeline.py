@@ -10,6 +10,7 @@ import numpy as np
 
 from gdtui.engine.arrays import Flags, Floats
 from gdtui.engine.interrupt import CheckCancel, never_cancel
+from gdtui.engine.listing import Listing
 from gdtui.engine.models.model import Model
 from gdtui.engine.problem import Problem
 from gdtui.engine.records import Records
@@ -107,6 +108,14 @@ class Timeline(ABC):
     def fault(self, step: int) -> str:
         """Why there is no step after this one, if something failed."""
         return ""
+
+    def listing(self, step: int, lines_run: int = 0) -> Listing | None:
+        """If a script took the steps: where it is, `lines_run` lines after this step. It never waits."""
+        return None
+
+    def costs_at(self, step: int, thetas: Floats, check_cancel: CheckCancel) -> Floats:
+        """The cost at other points than the step's own. A script is run again for this, which can take long."""
+        return self.model_at(step).costs(thetas)
 
     def segment_at(self, step: int) -> Segment | None:
         """The settings, optimizer and batches behind a step, if our own loop took it."""
