@@ -16,12 +16,17 @@ def status_of(arguments: Sequence[str]) -> int:
 
     from gdtui.cli.console import Console
     from gdtui.cli.programs import PROGRAMS, debug
+    from gdtui.debugger.origin import is_script
 
     program = PROGRAMS.get(arguments[0]) if arguments else None
     name, rest = (f"gdtui {program.name}", arguments[1:]) if program else ("gdtui", arguments)
+    for_script: Sequence[str] = ()
+    if "--" in rest and any(is_script(word) for word in rest[: rest.index("--")]):
+        rest, for_script = rest[: rest.index("--")], rest[rest.index("--") + 1 :]
     problem: object
     try:
-        return int((program or debug).main(rest, name, standalone_mode=False, help_option_names=["-h", "--help"]))
+        helps = ["-h", "--help"]
+        return int((program or debug).main(rest, name, standalone_mode=False, help_option_names=helps, obj=for_script))
     except click.NoSuchOption as error:
         known = [flag for option in (program or debug).params for flag in (*option.opts, *option.secondary_opts)]
         elsewhere = not program and any(error.option_name in option.opts for option in PROGRAMS["run"].params)
@@ -51,6 +56,8 @@ def main() -> NoReturn:
         status = status_of(sys.argv[1:])
     except KeyboardInterrupt:
         status = 128 + signal.SIGINT
+    if scripts := sys.modules.get("gdtui.scripts.script"):
+        scripts.close_all()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()

@@ -50,6 +50,9 @@ SETUP = (
     click.option("--seed", metavar="N", help="For the order of the rows (42)."),
     click.option("--formula", metavar="TEXT", help="A cost in w, or in w and b, instead of data."),
     click.option("--code", metavar="FILE", help="Step with your own gradient or cost. This runs your code."),
+    click.option("--python", metavar="PATH", help="The Python that runs a script. By default, the active one."),
+    click.option("--loop", metavar="LINE", help="The loop to step through, if a script has several."),
+    click.option("--wait", metavar="SECONDS", help="How long a script may take for one step, or to begin (30)."),
     click.option("--resume", is_flag=True, help="Bring back the latest work, or the latest on SOURCE."),
 )
 ASCII = click.option(

@@ -40,7 +40,7 @@ def _opened(console: Console, setup: dict[str, Any]) -> "tuple[Debugger, Player 
         if page:
             player.debugger.execute(f"page {page}")
         return player.debugger, player
-    debugger = Debugger(progress=console.loading, **setup)
+    debugger = Debugger(progress=console.loading, arguments=tuple(click.get_current_context().obj), **setup)
     console.progress("")
     return debugger, None
 
@@ -101,6 +101,7 @@ def debug(plain: bool, **setup: Any) -> int:
 
     \b
       gdtui [SOURCE]            the full-screen debugger; press ? for the keys
+      gdtui train.py [-- ARGS]  step through your own script or notebook (this runs it)
       gdtui run [SOURCE]        the same commands, without the screen
       gdtui screen [SOURCE]     print the screen after some keys
       gdtui check FILE          check your own gradient descent code (this runs it)

@@ -9,17 +9,18 @@ from gdtui.debugger import commands
 from gdtui.debugger.commands.open import OPTIONS
 from gdtui.debugger.commands.registry import COMMANDS, Command, Reply
 from gdtui.debugger.opening import open_run
-from gdtui.debugger.origin import code_file, identity
+from gdtui.debugger.origin import code_file, identity, is_script
 from gdtui.debugger.saved import is_saved
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import Descent
-from gdtui.engine.interrupt import Interrupted
+from gdtui.engine.interrupt import Interrupt, Interrupted
 from gdtui.errors import InputError, quote, unknown
 from gdtui.tables.table import Progress
 
 commands.load_all()
 
 GROUPS = ("Lesson", "Move", "Change", "Stop", "Look", "Runs", "Keep", "Screen")
+FOR_SCRIPTS = ("python", "loop", "wait", "arguments")
 SHORT = {
     "s": "step",
     "c": "continue",
@@ -33,12 +34,16 @@ SHORT = {
 
 
 class Debugger:
-    """Runs commands on a built-in example, a table or a saved file. The keywords are the SETUP options."""
+    """Runs commands on a built-in example, a table, a script or a saved file. The keywords are the SETUP options."""
 
     def __init__(
         self, source: str | os.PathLike[str] | None = None, progress: Progress | None = None, **setup: Any
     ) -> None:
         name = None if source is None else os.fspath(source)
+        for_script = {key: value for key in FOR_SCRIPTS if (value := setup.pop(key, None)) not in (None, ())}
+        if for_script and not (name and is_script(name)):
+            option = next(iter(for_script)).replace("arguments", "")
+            raise InputError(f"{quote('--' + option)} is for a script, as in 'gdtui train.py'")
         wanted = None
         if setup.pop("resume", False):
             from gdtui.debugger.saved import autosave
@@ -58,6 +63,13 @@ class Debugger:
             self.workspace = load(name, code, progress)
             if wanted:
                 self._turn_to(wanted)
+        elif name and is_script(name):
+            from gdtui.debugger.scripts import launch_of, open_script
+
+            interrupt = Interrupt()
+            run, origin = open_script(launch_of(name, setup | for_script), interrupt.check)
+            self.workspace = Workspace(Descent.of([run]), {run.problem: origin})
+            self.descent.interrupt = interrupt
         else:
             run, origin = open_run(name, setup, progress)
             self.workspace = Workspace(Descent.of([run]), {run.problem: origin})
@@ -106,7 +118,9 @@ class Debugger:
         if found.group == "Move" and found.name not in ("goto", "reset"):
             self.last_move = f"{found.name} {argument}"
         if found.group in ("Move", "Change", "Runs") and reply.kind == "state" and found.name != "phase":
-            workspace.display.phase, workspace.display.cursor = 0, None
+            workspace.display.cursor = None
+            if reply.data.get("stopped") != "exploded":  # a script is then on the line that does it
+                workspace.display.phase = 0
             if found.group == "Move":
                 workspace.display.playing = False
         changed = found.group in ("Move", "Change", "Runs", "Stop") and reply.kind not in ("setup", "runs")

@@ -19,6 +19,7 @@ class Origin:
     path: str | None = None  # of a table that is an ordinary file, in full
     stamp: str | None = None  # of that file, when it was read
     code_sha256: str | None = None
+    script: str | None = None  # in full, if the steps are a script's
 
     @property
     def can_be_reread(self) -> bool:
@@ -27,7 +28,7 @@ class Origin:
     @property
     def identities(self) -> list[str]:
         """What `--resume` can be asked for, to get this work."""
-        names = [self.path or (self.source.name if self.source else self.name)]
+        names = [self.path or self.script or (self.source.name if self.source else self.name)]
         if self.code:
             names.append(identity(code_file(self.code)))
         return names
@@ -38,6 +39,10 @@ def identity(name: str) -> str:
     if name in ("-", *EXAMPLES) or "\0" in name:
         return name
     return os.path.realpath(os.path.expanduser(name))
+
+
+def is_script(name: str) -> bool:
+    return name.lower().endswith((".py", ".ipynb"))
 
 
 def lasting_path(name: str) -> str | None:

@@ -12,6 +12,16 @@ from gdtui.engine.state import direction
 
 def state_reply(workspace: Workspace, message: str = "", **more: Any) -> Reply:
     data = state_data(workspace.descent, workspace.best, workspace.origin.rows_dropped)
+    step = workspace.descent.state.step
+    if listing := workspace.descent.timeline.listing(step, workspace.display.phase):
+        data |= {"file": listing.file, "line": listing.line}
+        data["source"] = {
+            "place": listing.place,
+            "text": listing.text.split("\n")[listing.line - 1].strip(),
+            "variables": [variable._asdict() for variable in listing.variables],
+            "printed": [line for at, line in listing.printed if at == step],
+            "exception": listing.exception,
+        }
     if workspace.watches:
         data["watches"] = {watch.text: workspace.value(watch) for watch in workspace.watches}
     return Reply("state", data | more, message)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -13,10 +13,13 @@ from gdtui.debugger.view_registry import all_views
 from gdtui.engine.descent import Descent
 from gdtui.engine.problem import Problem
 from gdtui.engine.run import Run
-from gdtui.engine.variables import Names, Variables
-from gdtui.errors import quote, unknown
+from gdtui.engine.variables import PYTHON, Names, Variables
+from gdtui.errors import InputError, quote, unknown
 from gdtui.expressions import Expression, parse
 from gdtui.tables.table import Progress
+
+if TYPE_CHECKING:
+    from gdtui.scripts.timeline import ScriptTimeline
 
 
 @dataclass
@@ -27,7 +30,7 @@ class Display:
     axes: str = "auto"
     theme: str = "dark"
     cursor: int | None = None  # the step chosen in the history view
-    phase: int = 0  # how many phases of the step have been shown
+    phase: int = 0  # how many phases of the step have been shown; on a script, lines, which may be negative
     pace: int = 5
     playing: bool = False
     hidden: bool = False  # a lesson is asking something that the panels would give away
@@ -56,6 +59,11 @@ class Workspace:
     @property
     def origin(self) -> Origin:
         return self.origins[self.descent.run.problem]
+
+    @property
+    def script(self) -> "ScriptTimeline | None":
+        """The current timeline, if it is that of a script which can be run."""
+        return cast("ScriptTimeline", self.descent.timeline) if self.descent.timeline.runs_script else None
 
     @property
     def best(self) -> Best | None:
@@ -88,7 +96,7 @@ class Workspace:
     def add(self, run: Run, origin: Origin) -> None:
         self.origins[run.problem] = origin
         self.descent.enter(run)
-        self.display.parameter, self.display.against = 0, None
+        self.display.parameter, self.display.against, self.display.phase = 0, None, 0
 
     def loading(self, share: float) -> None:
         self.descent.interrupt.check()
@@ -136,10 +144,21 @@ class Workspace:
         return "" if symbol == name else f"The weight of the column {quote(name)} is {symbol}."
 
     def expression(self, text: str) -> Expression:
+        if self.script:
+            from gdtui.debugger.scripts import script_expression
+
+            return script_expression(self.script, text)
         return parse(text, Names(self.descent.model))
 
-    def value(self, expression: Expression) -> float | bool:
-        """At the current step. It is NaN where there is none."""
+    def value(self, expression: Expression, strict: bool = False) -> Any:
+        """At the current step. Where there is none it is NaN, or if `strict` a script's own error is raised."""
+        if self.script and (self.display.phase or expression.tree == PYTHON + expression.text):
+            step, check = self.descent.state.step, self.descent.interrupt.check
+            found = self.script.inspector.value(expression.text, step, self.display.phase, check)
+            if not isinstance(found, dict):
+                return found
+            if strict and expression.tree == PYTHON + expression.text:
+                raise InputError(f"{quote(expression.text)} gives {found['error']}")
         value = float(np.ravel(expression(Variables(self.descent.timeline, self.descent.moment.chunk)))[0])
         return bool(value) if expression.is_condition else value
 

@@ -25,7 +25,7 @@ def history(run: Run, check_cancel: CheckCancel = never_cancel) -> History:
     """From step 0 to the current one. Parameters are in the units that were shown at each step."""
     timeline, last = run.timeline, run.position
     models = [chunk.model for chunk in timeline.checkpoints(last)]
-    affordable = max(VISITS // max(1, *(model.step_rows.size for model in models)), 16)
+    affordable = max(VISITS // max(1, *(max(model.step_rows.size, 30 * model.size) for model in models)), 16)
     if last <= min(WHOLE, affordable):
         chunks = list(timeline.chunks(0, last, check_cancel))
     else:

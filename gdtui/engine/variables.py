@@ -12,6 +12,7 @@ from gdtui.engine.models.model import Model
 from gdtui.engine.timelines.timeline import Chunk, Timeline
 
 GENERAL = ("step", "epoch", "alpha", "cost", "prev_cost", "grad_norm")
+PYTHON = "python:"  # in front of a name that is an expression for a script's own Python
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Names(Collection[str]):
     model: Model
 
     def __contains__(self, name: object) -> bool:
-        if name in GENERAL or name == self.model.score_name:
+        if name in GENERAL or name in (self.model.score_name, self.model.cost_variable):
             return True
         find = self.model.parameters.find
         return find(str(name)) is not None or find(str(name).removeprefix("d")) is not None
@@ -56,7 +57,7 @@ class Variables(Mapping[str, Floats]):
                 return np.asarray(chunk.epoch_at(steps), dtype=float)
             case "alpha":
                 return chunk.alpha
-            case "cost":
+            case "cost" | chunk.model.cost_variable:
                 return chunk.on_all_rows(self._check_cancel).cost
             case "prev_cost":
                 return self._previous_costs()
@@ -64,6 +65,8 @@ class Variables(Mapping[str, Floats]):
                 return self._gradient_norms()
             case chunk.model.score_name:
                 return chunk.on_all_rows(self._check_cancel).score
+        if name.startswith(PYTHON):
+            return self._timeline.evaluate(name.removeprefix(PYTHON), steps, self._check_cancel)
         if (j := chunk.model.parameters.find(name)) is not None:
             return chunk.records.theta[:, j]
         if (j := chunk.model.parameters.find(name.removeprefix("d"))) is not None:

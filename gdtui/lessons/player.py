@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gdtui.debugger.commands.registry import Command, Reply
 from gdtui.debugger.debugger import Debugger
 from gdtui.debugger.opening import open_run
+from gdtui.debugger.origin import is_script
 from gdtui.debugger.workspace import Display, Workspace
 from gdtui.engine.interrupt import Interrupted
 from gdtui.engine.settings import whole
@@ -30,6 +31,8 @@ class Player:
     def __init__(self, lesson: Lesson) -> None:
         self.lesson, self.number = lesson, 1
         with self._at("source"):
+            if self.page.source and is_script(self.page.source):
+                raise InputError("a lesson cannot open a script, since that would run it")
             self.debugger = Debugger(self.page.source)
         self.variables = LessonVariables(self.debugger.workspace)
         self.solved: set[int] = set()

@@ -3,17 +3,23 @@
 from gdtui.debugger.commands.registry import Reply, command
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.settings import whole
-from gdtui.engine.variables import Names
+from gdtui.engine.variables import PYTHON, Names
 from gdtui.errors import InputError, quote, unknown
 from gdtui.expressions import FUNCTIONS, holds
 from gdtui.figures import figure
 
 
 def _words(workspace: Workspace) -> list[str]:
-    return [*Names(workspace.descent.model), *FUNCTIONS]
+    theirs = workspace.script.loop.plan["variables"] if workspace.script else []
+    return [*Names(workspace.descent.model), *FUNCTIONS, *(name for name in theirs if not name.startswith("_"))]
 
 
-def written(value: float | bool, digits: int = 10) -> str:
+def written(value: object, digits: int = 10) -> str:
+    """A script's expression can also give a list or a text."""
+    if isinstance(value, list):
+        return "[" + ", ".join(written(item, digits) for item in value) + "]"
+    if not isinstance(value, bool | float):
+        return str(value)
     return str(value).lower() if isinstance(value, bool) else figure(value, digits)
 
 
@@ -49,8 +55,13 @@ def delete(workspace: Workspace, text: str) -> Reply:
 def assert_(workspace: Workspace, text: str) -> Reply:
     """Check a condition here. If it does not hold, 'gdtui run' ends with status 1."""
     condition = workspace.expression(text)
-    ok = bool(holds(workspace.value(condition)))
-    values = {name: workspace.value(workspace.expression(name)) for name in sorted(condition.names)}
+    result = workspace.value(condition, strict=True)
+    if not isinstance(result, int | float):
+        raise InputError(f"{quote(text)} is not a single truth value or number")
+    ok, names = bool(holds(result)), sorted(name.removeprefix(PYTHON) for name in condition.names)
+    values = {
+        name: workspace.value(workspace.expression(name)) for name in names if name != text or not workspace.script
+    }
     evidence = ", ".join(f"{name} is {written(value)}" for name, value in values.items())
     message = f"Holds: {text}" if ok else f"Assertion failed at step {workspace.descent.state.step:,}: {text}"
     if values and not ok:
@@ -61,7 +72,11 @@ def assert_(workspace: Workspace, text: str) -> Reply:
 @command("Look", "print EXPRESSION", _words)
 def print_(workspace: Workspace, text: str) -> Reply:
     """Work out an expression at this step."""
-    value = workspace.value(workspace.expression(text))
+    value = workspace.value(workspace.expression(text), strict=True)
+    return _printed(text, value)
+
+
+def _printed(text: str, value: object) -> Reply:
     return Reply("message", {"expression": text, "value": value}, f"{text} = {written(value)}")
 
 
@@ -70,7 +85,7 @@ def watch(workspace: Workspace, text: str) -> Reply:
     """Show an expression at every step."""
     expression = workspace.expression(text)
     workspace.watches = [*(other for other in workspace.watches if other.text != expression.text), expression]
-    return print_(workspace, text)
+    return _printed(text, workspace.value(expression))
 
 
 @command("Look", "unwatch [EXPRESSION]", lambda workspace: [watch.text for watch in workspace.watches])

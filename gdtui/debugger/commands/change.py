@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from gdtui.analysis.forecast import best_alpha, sound_alpha
+from gdtui.debugger.commands import script
 from gdtui.debugger.commands.open import OPTIONS, opened, reread
 from gdtui.debugger.commands.registry import Reply, command, unquoted
 from gdtui.debugger.commands.runs import setting_text
@@ -34,6 +35,8 @@ def _change(workspace: Workspace, message: str = "", **changes: Any) -> Reply:
 def alpha(workspace: Workspace, value: str) -> Reply:
     """Set the learning rate: to a number, the fastest stable one, or the next along 1, 2, 5."""
     descent = workspace.descent
+    if workspace.script:
+        return script.set_rate(workspace, value)
     if value == "best":
         note = "" if best_alpha(descent) else "No best alpha is known for this setup, so this is a safe one."
         return _change(workspace, note, alpha=sound_alpha(descent))
@@ -63,6 +66,8 @@ def set_(workspace: Workspace, text: str) -> Reply:
     option, parameters = name.replace("-", "_"), workspace.descent.model.parameters
     if not value:
         raise InputError("set needs a name and a value, as in 'set w 5' or 'set optimizer adam'")
+    if workspace.script:
+        return script.set_parameter(workspace, typed, value)
     if typed != name and typed in workspace.features:  # such as a column named W
         option = ""
     if option in ("w", "start_w"):

@@ -36,11 +36,21 @@ def bowl(workspace: Workspace, text: str) -> Reply:
         raise InputError("bowl takes nothing, or FROM TO and perhaps POINTS, as in 'bowl -3 5 15'")
     if words:
         low, high = (number("an end of the bowl", word) for word in words[:2])
+    elif workspace.script:
+        visited = next(workspace.script.checkpoints(workspace.script.reached)).records.theta[:, j]
+        half = 1.5 * np.abs(visited[np.isfinite(visited)] - theta[j]).max(initial=0.0) or 1.0
+        low, high = theta[j] - half, theta[j] + half
     else:
         middle, half = span(descent, j)
         low, high = middle - half, middle + half
     with np.errstate(all="ignore"):
         values = np.linspace(low, high, whole("the number of points", words[2] if words[2:] else 15, 2, 100_000))
+    if workspace.script:
+        costs = workspace.script.costs_at(descent.state.step, points_along(theta, (j, values)), descent.interrupt.check)
+        return Reply(
+            "bowl",
+            {"parameter": model.parameters.symbol(j), "values": values, "cost": costs, "mse": [None] * len(values)},
+        )
     found = model.evaluate(points_along(theta, (j, values)), descent.interrupt.check)
     mse = found.score if model.score_name == "mse" else [None] * len(values)
     return Reply("bowl", {"parameter": model.parameters.symbol(j), "values": values, "cost": found.cost, "mse": mse})

@@ -1,6 +1,7 @@
 """Commands that move along a run."""
 
 from gdtui.analysis.reference import best
+from gdtui.debugger.commands import script
 from gdtui.debugger.commands.registry import Reply, command
 from gdtui.debugger.phases import PHASES, whiteboard
 from gdtui.debugger.reports import state_reply
@@ -11,15 +12,21 @@ from gdtui.errors import InputError
 from gdtui.figures import counted
 
 INTERPRETED = 1_000_000  # steps of a formula or a user's code, which take as long as a billion compiled ones
+SCRIPT = 20_000_000  # steps of a script, whose loop may have no end
 NO_OPTIMUM = 100_000  # steps after which `continue` gives up, when it is known that it cannot converge
 
 
 def _moved(workspace: Workspace, message: str = "") -> Reply:
     stop, more = workspace.descent.stop, {}
+    workspace.display.phase = 0
     if stop.condition:
         number = next(n for n, condition in workspace.breakpoints.items() if condition is stop.condition)
         more = {"breakpoint": {"number": number, "condition": stop.condition.text}}
         message = f"Stopped by breakpoint {number}: {stop.condition.text}"
+    elif stop.reason == "end" and workspace.script and workspace.script.failure:
+        return state_reply(workspace, f"Stopped: {workspace.script.fault(stop.step)}", stopped="exception")
+    elif stop.reason == "exploded" and workspace.script:
+        message = script.find_first_nan(workspace)
     elif stop.reason == "end":
         message = f"The run ends at step {stop.step:,}."
     elif stop.reason == "interrupted":
@@ -44,10 +51,12 @@ def back(workspace: Workspace, count: str) -> Reply:
 
 @command("Move", "phase [back]", ["back"])
 def phase(workspace: Workspace, way: str) -> Reply:
-    """Walk through a step: predict, errors, cost, gradient, and the update, which takes it."""
+    """Walk through a step: predict, errors, cost, gradient, and the update. In a script, run one line."""
     descent, shown = workspace.descent, workspace.display.phase
     if way not in ("", "back", "-1"):
         raise InputError("phase goes forward one phase, and 'phase back' goes back one")
+    if workspace.script:
+        return script.run_line(workspace, forward=not way)
     if not way:
         shown = shown % len(PHASES) + 1
         if shown == len(PHASES) and descent.state.step == descent.step().step:
@@ -65,7 +74,7 @@ def phase(workspace: Workspace, way: str) -> Reply:
 
 def phase_reply(workspace: Workspace) -> Reply:
     descent, shown = workspace.descent, workspace.display.phase
-    if not shown:
+    if not shown or workspace.script:
         return state_reply(workspace, phase=None)
     return state_reply(workspace, phase=PHASES[shown - 1], whiteboard=whiteboard(descent, shown, workspace.parameter))
 
@@ -94,6 +103,8 @@ def proceed(workspace: Workspace, most: str) -> Reply:
     endless = not most and model.cost and model.cost.classifies and best(model).separable
     if most:
         limit = whole("the most steps", most)
+    elif workspace.script:
+        limit = SCRIPT
     elif endless and not workspace.breakpoints:
         limit = NO_OPTIMUM
     else:
@@ -106,6 +117,8 @@ def proceed(workspace: Workspace, most: str) -> Reply:
         return _moved(workspace)
     if most:
         return _moved(workspace, f"Stopped after {counted(limit)}.")
+    if workspace.script:
+        return _moved(workspace, f"Gave up after {counted(limit)}; the loop may have no end.")
     why = best(model).note if endless else "'why' says what holds it back."
     return _moved(workspace, f"Gave up after {counted(limit)}. {why}")
 
@@ -120,6 +133,8 @@ def reverse(workspace: Workspace, _: str) -> Reply:
 @command("Move", "reset")
 def reset(workspace: Workspace, _: str) -> Reply:
     """Start again with the current alpha and scaling. The old run is kept."""
+    if workspace.script:
+        return script.restart(workspace)
     old = workspace.descent.run_number
     runs = len(workspace.descent.runs)
     workspace.descent.reset()
@@ -131,6 +146,5 @@ def play_on(workspace: Workspace, steps: int) -> Reply:
     """One tick of `play`. Like `continue`, it pauses at a breakpoint or a turn of the status."""
     descent = workspace.descent
     descent.proceed(steps, workspace.breakpoints.values())
-    workspace.display.phase = 0
     workspace.display.playing = descent.stop.reason == "limit" and descent.state.status != "exploded"
     return _moved(workspace)

@@ -9,6 +9,7 @@ from typing import Any
 from gdtui.analysis.first_look import first_look
 from gdtui.debugger.commands.registry import Reply, command, unquoted
 from gdtui.debugger.opening import TABLE_OPTIONS, open_run
+from gdtui.debugger.origin import is_script
 from gdtui.debugger.reports import state_reply
 from gdtui.debugger.saved import is_saved
 from gdtui.debugger.workspace import Workspace
@@ -68,6 +69,8 @@ def open_(workspace: Workspace, text: str) -> Reply:
     name, *words = _words(text)
     if name == "-":
         raise InputError("a pipe can be read only at the start, as in 'gdtui run -'")
+    if is_script(name):
+        raise InputError(f"a script is run only when it is named on the command line: gdtui {shlex.quote(name)}")
     if is_saved(name):
         from gdtui.debugger.saved.reading import load
 

@@ -34,7 +34,7 @@ def what_differs(workspace: Workspace, run: Run) -> str:
     """What sets a run apart from the others: its data, settings and start, then its edits."""
     runs, first, name = workspace.descent.runs, run.timeline.segment_at(0), workspace.origins[run.problem].name
     if first is None:
-        return f"{name}, recorded"
+        return f"{name}, {run.timeline.story}"
     siblings = [s for other in runs if other.problem is run.problem and (s := other.timeline.segment_at(0))]
     parts = [name] if len(siblings) < len(runs) else []
     for setting in vars(first.settings):
@@ -82,4 +82,5 @@ def switch(workspace: Workspace, number: str) -> Reply:
     """Go to run N, at the step where it was left."""
     descent = workspace.descent
     descent.switch(whole("the run", number, least=1, most=len(descent.runs)))
+    workspace.display.phase = 0
     return state_reply(workspace, f"Run {number}: {what_differs(workspace, descent.run)}")

@@ -9,6 +9,7 @@ from gdtui.analysis.experiments import Experiments
 from gdtui.analysis.forecast import sound_alpha
 from gdtui.analysis.reference import gap
 from gdtui.analysis.trial import affordable_steps
+from gdtui.debugger.commands import script
 from gdtui.debugger.commands.registry import Reply, command
 from gdtui.debugger.commands.runs import setting_text, switch_offers
 from gdtui.debugger.reports import state_data
@@ -68,6 +69,9 @@ def read_sweep(text: str) -> tuple[str, list[str], int]:
 def sweep(workspace: Workspace, text: str) -> Reply:
     """Run several values of alpha, optimizer, batch-size or start-w from the start, 400 steps each."""
     option, words, steps = read_sweep(text)
+    if workspace.script:
+        rows = script.sweep_rates(workspace, option, words, steps)
+        return Reply("sweep", {"setting": option, "steps": steps, "runs": rows}, offers=switch_offers(rows))
     name, descent = option.replace("-", "_"), workspace.descent
     values = [(SETTINGS | START)[name](option, value) for value in words or _usual_values(descent, name)]
     trials = []

@@ -41,6 +41,7 @@ class Model:
     data: Data | None = None
     cost: Cost | None = None  # of one row of that data
     score_name: str | None = None  # what a record's score is: "mse" or "accuracy"
+    cost_variable: str | None = None  # the variable that a script keeps its cost in
     formula: Expression | None = None
 
     def __init__(self, parameters: Parameters) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gdtui.engine.arrays import Flags, Floats
+from gdtui.engine.arrays import Flags, Floats, Steps
 from gdtui.engine.interrupt import CheckCancel, never_cancel
 from gdtui.engine.listing import Listing
 from gdtui.engine.models.model import Model
@@ -55,6 +55,7 @@ class Chunk:
 
 class Timeline(ABC):
     kind: str  # its name in a saved file
+    runs_script = False
     problem: Problem  # runs that share it are compared with each other
 
     @property
@@ -94,6 +95,11 @@ class Timeline(ABC):
     def may_turn(self, chunk: Chunk, current: Status, check_cancel: CheckCancel) -> Flags:
         """The steps at which the status could turn from `current` to one that stops `continue`."""
 
+    @property
+    def story(self) -> str:
+        """What sets it apart, if our own loop did not take the steps."""
+        return "recorded"
+
     def ends_at(self, step: int) -> bool:
         """Whether whatever took the steps finished here."""
         return False
@@ -116,6 +122,10 @@ class Timeline(ABC):
     def costs_at(self, step: int, thetas: Floats, check_cancel: CheckCancel) -> Floats:
         """The cost at other points than the step's own. A script is run again for this, which can take long."""
         return self.model_at(step).costs(thetas)
+
+    def evaluate(self, text: str, steps: Steps, check_cancel: CheckCancel) -> Floats:
+        """A Python expression at these steps, if a script that can be run took them. NaN where it is no number."""
+        return np.full(len(steps), np.nan)
 
     def segment_at(self, step: int) -> Segment | None:
         """The settings, optimizer and batches behind a step, if our own loop took it."""

@@ -1,0 +1,272 @@
+"""The hooks of a run that records one descent. It pauses at the start of a pass, until the next order comes.
+
+An order names the `first` and `last` steps that it wants. It is answered with as many of them as a moment allows.
+It may also ask for `expressions` at each, for the `lines` of the first, or for `trials` at other points there.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from array import array
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any
+
+from .channel import Message
+from .finder import SAMPLED, Plan, continues
+from .lines import Trace, evaluate, read, seen_at
+from .notes import Notes
+from .program import Program
+from .runner import Restart
+from .trials import Snapshot
+from .values import as_number, fitted, flat, frozen, numpy, rebuilt
+
+MOMENT = 0.05  # seconds
+DETAILED = 200  # steps whose variables are noted without being asked for
+MOST_NUMBERS = 500_000  # in one report
+
+
+class Recorder:
+    def __init__(
+        self,
+        program: Program,
+        job: Message,
+        order: Message,
+        answer: Callable[[Message], Message],
+        ended: Callable[[], None],
+    ) -> None:
+        """`answer` sends a report and waits for the next order. `ended` is called when the descent is over."""
+        self._program, self._answer, self._ended = program, answer, ended
+        self._plan: Plan = job["plan"]
+        self._edits = {edit["step"]: edit for edit in job["edits"]}
+        self.order, self.notes = order, Notes(self._plan)
+        self._values, self._rates = self.notes.values, dict[int, Any]()
+        self._most = max(MOST_NUMBERS // max(sum(map(math.prod, self._plan["shapes"])), 1), 1)
+        self.step, self._entries, self._pause_at, self._stride, self._since = -1, 0, 0, 1, time.perf_counter()
+        self.on = self.moved = self.exhausted = self.looking = self.frozen = self.is_over = False
+        self.rate_nodes: list[int] | None = None
+        self._rate_node, self._new_rate = -1, None
+        self._replacement: list[float] | None = None
+        self._ends: tuple[list[float], list[float]] = ([], [])  # the parameters at the start, and when last left
+        self._frame: FrameType = sys._getframe()
+        self._array: Any = None
+        self._trace: Trace | None = None
+        self._held: Any = None
+        self._is_owed = False  # a pause that fell between two entries into the loop, and waits for the next pass
+
+    # Called at every step, and so kept short.
+
+    def begin(self, *values: Any) -> bool:
+        """True if the parameters are to be replaced."""
+        if not self.moved:
+            return self._is_owed and self._pause()
+        self.moved = False
+        self.step += 1
+        for value in values:
+            kind = type(value)
+            if kind is self._array:
+                self._values.append(value.copy())
+            else:
+                self._values.append(value if issubclass(kind, float) else frozen(value))
+        self.notes.rates.append(self._rates.get(self._rate_node, math.nan))
+        return self.step >= self._pause_at and self.on and self._pause()
+
+    def moves(self, value: Any) -> Any:
+        self.moved = True
+        return value
+
+    def rate(self, node: int, value: Any) -> Any:
+        if self._new_rate and node in (self.rate_nodes or ()):
+            old, new = self._new_rate
+            value = new if value == old else value * (new / old)  # a schedule keeps its shape
+        self._rates[node] = value
+        return value
+
+    def cost(self, k: int, offset: int, value: Any) -> Any:
+        if self.step >= 0 and not self.is_over:
+            number = value if isinstance(value, float) else as_number(value)
+            if number is not None:
+                self.notes.costs[k][self.step + offset] = number
+        return value
+
+    def gradient(self, value: Any) -> Any:
+        if self.on:
+            self.notes.gradients.setdefault(self.step, []).append(frozen(value))
+        return value
+
+    def output(self, text: str) -> None:
+        self.notes.output.append((max(self.step + 1 if self.moved and self.on else self.step, 0), text))
+
+    # Called now and then.
+
+    def enter(self) -> None:
+        self._entries += 1
+        frame = sys._getframe(1)
+        if self._entries == self._plan["entry"]:
+            self._frame, self._array = frame, numpy().ndarray if numpy() else None
+            self._ends = self._sample(), []
+            self.on = self.moved = True
+        elif self.step >= 0 and not self.is_over:
+            before, self._frame = self._frame, frame
+            now, (first, last) = self._sample(), self._ends
+            self.on = continues(now, last, first if len(first) == len(now) else [0.0] * len(now))
+            if not self.on:
+                self._frame = before
+                self.done()
+        self.exhausted = False
+
+    def leave(self) -> None:
+        error = sys.exc_info()[1]
+        if not self.on or isinstance(error, Restart):
+            return
+        self.on, self._ends = False, (self._ends[0], self._sample())
+        values = self._parameters()
+        is_still = self.step >= 0 and flat(values) == flat(self._values[-len(values) :])
+        if self.step < 0 or not (isinstance(error, Exception) or (is_still and not self.exhausted)):
+            self.begin(*values)
+            self._is_owed = self.step >= self._pause_at
+        self.moved = False
+        if self.step not in self.notes.evaluated:
+            self._evaluate([self._frame])
+
+    def done(self) -> None:
+        if (
+            self.step >= 0
+            and not self.is_over
+            and not self.on
+            and not isinstance(sys.exc_info()[1], (Exception, Restart))
+        ):
+            self.is_over = True
+            self._ended()
+
+    def ready(self) -> None:
+        """Just before the update, which is where a step is shown."""
+        if not self.on or (self._replacement is not None and self.order.get("trials")):
+            return
+        if self._trace and self._trace.rest is None:
+            self._trace.rest = max(len(self._trace.lines) - 1, 0)
+        if self.step < DETAILED:
+            self.notes.seen[self.step] = seen_at(self._program, self._frame, self._plan["update_line"])
+        self._evaluate([self._frame])
+
+    def replaced(self, k: int, value: Any) -> Any:
+        if self._replacement is None:
+            return value
+        sizes = [math.prod(shape) for shape in self._plan["shapes"]]
+        numbers = self._replacement[sum(sizes[:k]) : sum(sizes[: k + 1])]
+        is_same = numbers == fitted(value, self._plan["shapes"][k])
+        return value if is_same else rebuilt(value, numbers, tuple(self._plan["shapes"][k]))
+
+    def _parameters(self) -> list[Any]:
+        return [read(path, self._frame) for path in self._plan["paths"]]
+
+    def _sample(self) -> list[float]:
+        try:
+            return [x for value in self._parameters() for x in flat(value, SAMPLED)]
+        except Exception:
+            return []
+
+    def _evaluate(self, frames: list[FrameType]) -> None:
+        if self.order["expressions"] and self.step >= self.order["first"]:
+            own = {"step": self.step}
+            self.notes.evaluated[self.step] = [evaluate(text, frames, own) for text in self.order["expressions"]]
+
+    def _choose_rates(self) -> None:
+        """For each update, the likeliest factor that has turned out to be a single number."""
+        numbers = {node: value for node, value in self._rates.items() if as_number(value) is not None}
+        chosen = []
+        for ranked in self._plan["rates"]:
+            likely = [node for node in ranked if node in numbers]
+            chosen += (
+                [node for node in likely if not isinstance(numbers[node], int)]
+                or [n for n in likely if numbers[n] == 1]
+            )[:1]
+        self.rate_nodes = self._plan.get("rate_nodes", chosen)
+        self._rate_node = self.rate_nodes[0] if self.rate_nodes else -1
+
+    def _pause(self) -> bool:
+        """Answer the order, if it is time to, and work out when to pause next."""
+        self._is_owed = False
+        if self.step <= 1:
+            self._choose_rates()
+            self.notes.rates[-1] = self._rates.get(self._rate_node, math.nan)
+        edit = self._edits.get(self.step, {})
+        self._new_rate = edit.get("rate", self._new_rate)
+        spent = time.perf_counter() - self._since
+        self._stride = min(self._stride * 2 if spent < MOMENT / 2 else max(self._stride // 2, 1), self._most)
+        is_due = spent > MOMENT or self.step > self.order["last"] or self.step - self.notes.first >= self._most
+        if self.step > self.order["first"] and is_due:
+            self._next_order(self.report(self.step - 1))
+        if self.step <= self.order["first"]:
+            self.notes.forget_before(self.step)
+            self._since = time.perf_counter()
+        self.looking = self.step < DETAILED or (self.step >= self.order["first"] and bool(self.order["expressions"]))
+        self._replacement = edit.get("theta")
+        is_wanted = self.step == self.order["first"]
+        if is_wanted and self.order.get("lines"):
+            loop, own = self._program.nodes[self._plan["loop"]], {"step": self.step}
+            self._trace, self.looking = Trace(self._program, loop, self._frame, self.order["expressions"], own), True
+        stops = [self.step + self._stride, self.order["first"], self.order["last"] + 1, *self._edits, DETAILED, 1]
+        self._pause_at = min(stop for stop in stops if stop > self.step)
+        if self._replacement is not None:
+            count = len(self._plan["paths"])
+            self._values[-count:] = [self.replaced(k, value) for k, value in enumerate(self._values[-count:])]
+        return self._replacement is not None or (is_wanted and bool(self.order.get("trials")))
+
+    def _next_order(self, report: Message) -> None:
+        before, self.order = self.order, self._answer(report)
+        if self.order["first"] < self.step or self.order.get("trials") or before.get("trials"):
+            self.on = False
+            raise Restart
+
+    def report(self, last: int) -> Message:
+        message = {**self.notes.report(last), "rate_nodes": self.rate_nodes}
+        if self._trace:
+            message["trace"], self._trace = self._trace.stop(), None
+        return message
+
+    def last_report(self, frames: list[tuple[FrameType, int]], failure: Message | None) -> Message:
+        """`frames` are those of the exception that cut the descent short, if one did."""
+        if self.step <= 1:
+            self._choose_rates()
+            self.notes.rates[-1] = self._rates.get(self._rate_node, math.nan)
+        self.notes.rates.append(self._rates.get(self._rate_node, math.nan))
+        if frames:
+            self.notes.seen[self.step] = seen_at(self._program, *frames[-1])
+            self._evaluate([frame for frame, _ in frames])
+        if self._trace and frames and self._trace.raising is not None:
+            self._trace.rest = self._trace.raising
+            del self._trace.lines[self._trace.raising + 1 :]
+        return {**self.report(self.step), "end": self.step, "failure": failure}
+
+    # Trials.
+
+    def holds(self, old: Any) -> Any:
+        self._held = old
+        return old
+
+    def moves_unless_frozen(self, new: Any) -> Any:
+        self.moved = True
+        return self._held if self.frozen else new
+
+    def trials(self, stored: list[str]) -> Iterator[dict[str, Any]]:
+        """The loop runs a copy of its pass for each. The result is the cost or, if there is none, the update."""
+        if not (self.order.get("trials") and self.step == self.order["first"]):
+            return
+        snapshot, shapes = Snapshot(self._frame, stored, self._plan["paths"]), self._plan["shapes"]
+        size, step, self.frozen = sum(map(math.prod, shapes)), self.step, bool(self._plan["costs"])
+        while self.order.get("trials") and self.order["first"] == step:
+            points, results = array("d", self.order["trials"]), array("d")
+            for start in range(0, len(points), size):
+                self._replacement = points[start : start + size].tolist()
+                self.notes.costs = [{} for _ in self.notes.costs]
+                yield snapshot.restored()
+                if self.frozen:
+                    results.append(next(iter(self.notes.costs[0].values()), math.nan))
+                else:
+                    results.extend(x for value, shape in zip(self._parameters(), shapes) for x in fitted(value, shape))
+            self.order = self._answer({"results": results.tobytes()})
+        self.on = False
+        raise Restart

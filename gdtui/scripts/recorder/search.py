@@ -1,0 +1,69 @@
+"""Running a script to find its descents, the surest kind first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from . import surroundings
+from .channel import Message
+from .finder import Finder, Plan
+from .runner import NewModule, Restart, Runner
+
+MOST_LISTED = 50
+
+
+def _probe(runner: Runner, line: int | None, lenient: bool, found: Callable[[Plan], None]) -> Message:
+    output: list[str] = []
+
+    def keep(text: str) -> None:
+        output[:] = [*output[-5:], text]
+
+    while True:
+        finder = Finder(runner.program, line, lenient, found)
+        error = runner.run(finder.rewriter(), finder, keep)
+        if not isinstance(error, NewModule):
+            break
+    is_clean = isinstance(error, Restart) or error is None
+    failure = None if is_clean or error is None else runner.describe(error)
+    if failure and isinstance(error, SystemExit):
+        failure |= {"said": "".join(output).strip().rpartition("\n")[2][:200], "exited": not error.code}
+    return {"doubtful": finder.doubtful, "failure": failure}
+
+
+def first_descent(runner: Runner, line: int | None) -> Message:
+    """Its `plan`, or else the `failure` that ended the script, or neither."""
+    plans: list[Plan] = []
+
+    def found(plan: Plan) -> None:
+        plans.append(plan)
+        raise Restart
+
+    strict = _probe(runner, line, False, found)
+    plans += [plan for plan in strict["doubtful"] if plan["failed"] and strict["failure"]][-1:]
+    if not plans and (not strict["failure"] or strict["failure"].get("exited")):
+        lenient = _probe(runner, line, True, found)
+        plans += strict["doubtful"] + lenient["doubtful"]
+    plans += strict["doubtful"]
+    sources = runner.program.sources
+    return {
+        "plan": plans[0] if plans else None,
+        "failure": strict["failure"],
+        "texts": {path: source.text for path, source in sources.items()},
+        "cells": list(runner.program.main.cells.items()),
+        "skipped": runner.program.main.skipped,
+        "seeded": surroundings.drew_unseeded(),
+    }
+
+
+def all_descents(runner: Runner, report: Callable[[Message], None]) -> Message:
+    """Each is reported as it is found, since the script may never end."""
+    count = 0
+
+    def found(plan: Plan) -> None:
+        nonlocal count
+        report({"plan": plan, "files": list(runner.program.sources)})
+        count += 1
+        if count == MOST_LISTED:
+            raise Restart
+
+    return {"failure": _probe(runner, None, False, found)["failure"], "done": True}

@@ -1,0 +1,150 @@
+"""The sums in a loop that could be a descent's update: they add to a value, and the result becomes that value."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .flow import Event, Flow, callee_name, closure, is_sum, terms, value_of
+from .program import number
+
+
+@dataclass(eq=False)
+class Update:
+    """`old + change`, or `factor * old + change` if it is `scaled`."""
+
+    sum: ast.AST
+    old: ast.expr
+    change: list[ast.expr]
+    scaled: bool
+    subtracts: bool
+    holders: set[str]  # the variables that `old` may be kept in
+    event: Event
+
+    @property
+    def key(self) -> int:
+        return number(self.old)
+
+
+class Factor(NamedTuple):
+    node: ast.expr
+    depth: int  # how many assignments away from the update it stands
+    divides: bool
+    is_leaf: bool
+
+
+def updates_in(flow: Flow) -> list[Update]:
+    """In the order in which a pass makes them."""
+    found = []
+    for node, event in flow.sums.items():
+        parts = list(terms(node))
+        for term, positive in parts:
+            is_product = isinstance(term, ast.BinOp) and isinstance(term.op, ast.Mult)
+            change = [other for other, _ in parts if other is not term]
+            for old in _multiplied(term) if positive else ():
+                holders = closure(flow.origins(old), flow.copied_from)
+                if value_of(node) in holders and not isinstance(old, ast.BinOp):
+                    subtracts = any(not added for _, added in parts)
+                    found.append(Update(node, old, change, is_product, subtracts, holders, event))
+    return found
+
+
+def _multiplied(node: ast.expr) -> list[ast.expr]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        return _multiplied(node.left) + _multiplied(node.right)
+    return [node]
+
+
+def inputs(update: Update, flow: Flow, stop_at: frozenset[str] = frozenset()) -> set[str]:
+    """All that the change is worked out from, or that decides whether it is made."""
+    reads = set().union(*map(flow.reads, update.change))
+    return closure(reads | update.event.context.conditions, flow.decided_by, stop_at) if reads else set()
+
+
+def feeds_back(update: Update, flow: Flow) -> bool:
+    """Whether the change depends on the value that it changes, as a gradient does and a running total does not."""
+    return bool(update.holders & inputs(update, flow))
+
+
+def split_off_memory(matched: dict[str, list[Update]], flow: Flow) -> tuple[list[str], list[str]]:
+    """Of the variables that are carried from pass to pass, the parameters, and the optimizer's memory.
+
+    The gradient is worked out from the parameters. Memory, such as a velocity, only stands between the two.
+    """
+    carried = frozenset(matched)
+    sources = {
+        name: carried & set().union(*(inputs(update, flow, stop_at=carried) for update in updates))
+        for name, updates in matched.items()
+    }
+    scaled = {name for name, updates in matched.items() if all(update.scaled for update in updates)}
+    direct = {name for name in carried if name in sources[name]}
+    last_made = {name: max(flow.events.index(update.event) for update in matched[name]) for name in carried}
+    memory: set[str] = set()
+    for name in carried - direct:
+        for source in sources[name]:
+            if name not in sources[source]:
+                continue
+            if (name in scaled) != (source in scaled):
+                memory.add(name if name in scaled else source)
+            elif source in direct:
+                if name in scaled or any(_is_square(term) for update in matched[name] for term in update.change):
+                    memory.add(name)
+            else:
+                memory.add(min(name, source, key=last_made.__getitem__))
+    parameters = sorted(carried - memory, key=last_made.__getitem__)
+    return (parameters, sorted(memory)) if parameters else (sorted(carried), [])
+
+
+def _is_square(node: ast.expr) -> bool:
+    for part in ast.walk(node):
+        if isinstance(part, ast.Call) and callee_name(part) in ("square", "power", "pow", "multiply"):
+            return True
+        if isinstance(part, ast.BinOp):
+            names = [ast.dump(factor) for factor in _multiplied(part)]
+            if isinstance(part.op, ast.Pow) or len(set(names)) < len(names):
+                return True
+    return False
+
+
+def factors(
+    node: ast.expr, flow: Flow, updates: list[Update], depth: int = 0, divides: bool = False
+) -> Iterator[Factor]:
+    """What a change is a product of, also by way of temporaries and of the optimizer's memory."""
+
+    def within(part: ast.expr, deeper: int = 0, inverted: bool = False) -> Iterator[Factor]:
+        return factors(part, flow, updates, depth + deeper, divides != inverted)
+
+    if isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Mult, ast.Div, ast.FloorDiv, ast.MatMult)):
+        yield from within(node.left)
+        yield from within(node.right, inverted=isinstance(node.op, (ast.Div, ast.FloorDiv)))
+    elif isinstance(node, ast.UnaryOp):
+        yield from within(node.operand)
+    elif isinstance(node, (ast.ListComp, ast.GeneratorExp)):
+        yield from within(node.elt)
+    elif isinstance(node, ast.Call) and callee_name(node) in ("multiply", "dot") and len(node.args) == 2:
+        for argument in node.args:
+            yield from within(argument)
+    else:
+        defined = _defined_as(node, flow, updates) if depth < 5 else []
+        yield Factor(node, depth, divides, is_leaf=not defined)
+        for part in defined:
+            yield from within(part, deeper=1)
+
+
+def _defined_as(node: ast.expr, flow: Flow, updates: list[Update]) -> list[ast.expr]:
+    name = value_of(node) if isinstance(node, ast.Call) else flow.holder(node)
+    events = flow.definitions.get(name or "", [])
+    events = [
+        inner
+        for event in events
+        for inner in (flow.definitions.get(event.sources[0], []) if event.sources else [event])
+    ]
+    parts: list[ast.expr] = []
+    for value in dict.fromkeys(event.value for event in events):
+        if is_sum(value):
+            parts += [term for update in updates if update.sum is value and update.scaled for term in update.change]
+        elif isinstance(value, ast.expr):
+            parts.append(value)
+    return parts[:4]

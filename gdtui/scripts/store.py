@@ -1,0 +1,84 @@
+"""The steps of a script's run that are kept: the latest used within a budget, and an outline of them all."""
+
+from bisect import bisect_right, insort
+
+import numpy as np
+
+from gdtui.engine.models.model import Model
+from gdtui.engine.parameters import LISTED
+from gdtui.engine.records import Records, joined, thinned
+from gdtui.engine.timelines.timeline import Chunk
+
+BUDGET = 256 * 2**20  # bytes
+
+
+def together(chunks: list[Chunk]) -> Chunk:
+    if len(chunks) == 1:
+        return chunks[0]
+    return Chunk(
+        chunks[0].model, joined([each.records for each in chunks]), np.concatenate([each.alpha for each in chunks])
+    )
+
+
+def _size(chunk: Chunk) -> int:
+    return len(chunk) * (2 * chunk.model.size + 4) * 8
+
+
+class Store:
+    def __init__(self, model: Model) -> None:
+        self._model, self._bytes = model, 0
+        self._chunks: dict[int, Chunk] = {}  # by their first steps, the latest used last
+        self._firsts: list[int] = []
+        self._outline: Records | None = None  # its score is alpha; of a large model it has no parameters
+        self.reached = -1
+
+    def at(self, step: int) -> Chunk | None:
+        """From this step on, as far as one chunk goes."""
+        place = bisect_right(self._firsts, step) - 1
+        if place < 0 or self._chunks[first := self._firsts[place]].records.last < step:
+            return None
+        self._chunks[first] = self._chunks.pop(first)
+        return self._chunks[first][step - first :]
+
+    def next_held(self, step: int) -> int | None:
+        return next(iter(self._firsts[bisect_right(self._firsts, step) :]), None)
+
+    def add(self, chunk: Chunk) -> None:
+        """None of its steps may be held already."""
+        self._chunks[chunk.records.first] = chunk
+        insort(self._firsts, chunk.records.first)
+        self._bytes += _size(chunk)
+        while self._bytes > BUDGET and len(self._chunks) > 3:
+            self._firsts.remove(oldest := next(iter(self._chunks)))
+            self._bytes -= _size(self._chunks.pop(oldest))
+        if chunk.records.last > self.reached:
+            new = chunk[max(self.reached + 1 - chunk.records.first, 0) :]
+            records, width = new.records, self._model.size if self._model.size <= LISTED else 0
+            slim = Records(
+                records.steps,
+                records.theta[:, :width],
+                records.gradient[:, :width],
+                records.cost,
+                new.alpha,
+                records.memory[:, :, :width],
+            )
+            self._outline = _thinned(joined([self._outline, _thinned(slim)]) if self._outline else slim)
+            self.reached = records.last
+
+    def outline(self, last: int) -> Chunk:
+        assert self._outline is not None
+        kept = self._outline.between(0, last)
+        unknown = np.broadcast_to(np.nan, (len(kept), self._model.size))
+        theta, gradient = (kept.theta, kept.gradient) if self._model.size <= LISTED else (unknown, unknown)
+        memory = np.empty((len(kept), 0, self._model.size))
+        return Chunk(
+            self._model, Records(kept.steps, theta, gradient, kept.cost, np.zeros(len(kept)), memory), kept.score
+        )
+
+
+def _thinned(records: Records) -> Records:
+    """A cost that is worked out only now and then is kept too."""
+    kept, known = thinned(records, 0, spikes=True).steps, records.steps[~np.isnan(records.cost)]
+    if len(known) and len(known) < len(records):
+        kept = np.union1d(kept, known[np.minimum(known.searchsorted(kept), len(known) - 1)])
+    return records[records.steps.searchsorted(kept)]

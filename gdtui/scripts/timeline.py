@@ -1,0 +1,250 @@
+"""The steps of a user's script. They are recorded as they are needed, and what is not held is run again."""
+
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gdtui.engine.arrays import Flags, Floats, Steps
+from gdtui.engine.interrupt import CheckCancel, never_cancel
+from gdtui.engine.listing import Listing
+from gdtui.engine.models.model import Model
+from gdtui.engine.parameters import LISTED, Parameters
+from gdtui.engine.problem import Problem
+from gdtui.engine.records import Records
+from gdtui.engine.settings import MAX_STEP
+from gdtui.engine.state import BLOWN_UP, Status
+from gdtui.engine.timelines.timeline import Chunk, Timeline
+from gdtui.errors import InputError
+from gdtui.figures import figure
+from gdtui.scripts.child import Lost
+from gdtui.scripts.inspector import Inspector
+from gdtui.scripts.recorder.channel import Message
+from gdtui.scripts.script import Plan, Script, told
+from gdtui.scripts.steps import choose_cost, chunk_of, costs_of
+from gdtui.scripts.store import Store, together
+
+AHEAD = 200  # steps that are recorded before they are asked for
+RISES = 6  # in a row, before a cost counts as diverging: that of a batch goes up and down
+FAR = 1e6  # times their start, at which parameters that move ever faster count as diverging
+MOST_WRITES = 200_000  # of the script's output, that are kept
+SAVED = 2_000_000  # numbers, up to which a saved file has every step
+
+
+@dataclass(eq=False)
+class Loop:
+    """One descent of a script, which all runs of it share."""
+
+    script: Script
+    plan: Plan
+    cost: int | None = None  # which of the plan's candidates it is, once that is known
+    unchanged: "ScriptTimeline" = field(init=False)  # the run as the script has it
+
+    def __post_init__(self) -> None:
+        shapes = dict(zip(self.plan["paths"], self.plan["shapes"], strict=True))
+        self.model = Model(Parameters.named(shapes))
+        self.problem = Problem(fixed=self.model)
+
+
+class ScriptTimeline(Timeline):
+    kind = "recorded"
+    runs_script = True
+
+    def __init__(self, loop: Loop, edits: Sequence[Message] = (), check_cancel: CheckCancel = never_cancel) -> None:
+        """An edit has a `step`, and a new `theta` or a `rate` as [the script's own, the new one]."""
+        self.loop, self.edits, self.problem, self.model = loop, list(edits), loop.problem, loop.model
+        self.check_cancel = check_cancel  # for the waits that no caller expects
+        self._job = {"plan": loop.plan, "edits": self.edits, "keeps_output": True}
+        self._store, self._lock = Store(self.model), threading.RLock()
+        self.inspector = Inspector(self)
+        if not edits:
+            loop.unchanged = self
+        self.end: int | None = None
+        self.failure: Message | None = None
+        self.seen: dict[int, Message] = {}
+        self.output: list[tuple[int, str]] = []
+        start = self._from(0, AHEAD, check_cancel)
+        assert start is not None
+        self._start = start.records[np.arange(1)]
+
+    def edited(self, step: int, **change: Any) -> "ScriptTimeline":
+        """A run with the same past. Edits after this step are left behind."""
+        here = next((edit for edit in self.edits if edit["step"] == step), {"step": step})
+        earlier = [edit for edit in self.edits if edit["step"] < step]
+        return ScriptTimeline(self.loop, [*earlier, here | change], self.check_cancel)
+
+    def with_rate(self, step: int, rate: float, afresh: bool = False) -> "ScriptTimeline":
+        """The rate keeps the sign that the script gives it. `afresh` leaves all other edits behind too."""
+        unchanged, used = self.loop.unchanged, float(self.around(step).alpha[0])
+        changes = [edit["rate"] for edit in self.edits if "rate" in edit and edit["step"] <= step]
+        if afresh or not changes:
+            own = float((unchanged if afresh else self).around(step).alpha[0])
+        else:
+            own = changes[-1][0] if used == changes[-1][1] else used * changes[-1][0] / changes[-1][1]
+        return (unchanged if afresh else self).edited(step, rate=[own, math.copysign(rate, own)])
+
+    def _from(self, step: int, last: int, check_cancel: CheckCancel) -> Chunk | None:
+        """Some steps from this one on, or None if the run ends before it."""
+        while self.end is None or step <= self.end:
+            with self._lock:
+                if chunk := self._store.at(step):
+                    return chunk
+                first, held = min(step, self.reached + 1), self._store.next_held(step)
+            self._record(first, max(last, step + AHEAD) if held is None else held - 1, check_cancel)
+        return None
+
+    def _record(self, first: int, last: int, check_cancel: CheckCancel) -> None:
+        is_new, loop = first > self.reached, self.loop
+        try:
+            report = loop.script.ask(
+                "record", self._job, {"first": first, "last": last, "expressions": []}, check_cancel
+            )
+        except Lost as error:
+            if not (first and is_new):
+                raise
+            if last > first:  # the steps before the trouble went with the child, so get them in smaller lots
+                return self._record(first, first + min(last - first, 10_000) // 2, check_cancel)
+            self.end, self.failure = self.reached, {"place": "", "text": str(error)}
+            return None
+        if report["last"] < first and not is_new:
+            raise InputError(f"{loop.script.name} ended sooner when it was run again, so step {first:,} cannot be had")
+        chunk = chunk_of(report, self.model, loop.plan)
+        if loop.cost is None:
+            loop.cost = choose_cost(report, chunk.records, loop.plan)
+        if loop.cost is not None:
+            chunk.records.cost[:] = costs_of(report, loop.cost)
+            if loop.plan["costs"][loop.cost]["is_variable"]:
+                self.model.cost_variable = loop.plan["costs"][loop.cost]["name"]
+        if report["rate_nodes"] and "rate_nodes" not in loop.plan:
+            loop.plan["rate_nodes"] = report["rate_nodes"]
+        with self._lock:
+            self.output.extend((step, text) for step, text in report["output"] if step > self.reached)
+            del self.output[:-MOST_WRITES]
+            self.seen |= dict(report["seen"])
+            if "end" in report:
+                self.end, self.failure = max(report["end"], self.reached), report["failure"]
+            if len(
+                chunk := chunk[max(first - report["first"], 0) : last + 1 - report["first"] if not is_new else None]
+            ):
+                self._store.add(chunk)
+        return None
+
+    @property
+    def reached(self) -> int:
+        return self._store.reached
+
+    def model_at(self, step: int) -> Model:
+        return self.model
+
+    @property
+    def story(self) -> str:
+        changes = [(edit["step"], "parameters set") for edit in self.edits if "theta" in edit]
+        changes += [(edit["step"], f"alpha {figure(edit['rate'][1])}") for edit in self.edits if "rate" in edit]
+        return "; ".join(
+            [f"line {self.loop.plan['line']}", *(f"at {step:,}: {text}" for step, text in sorted(changes))]
+        )
+
+    def ends_at(self, step: int) -> bool:
+        return step == self.end
+
+    def fault(self, step: int) -> str:
+        return told(self.failure) if self.failure and step == self.end else ""
+
+    def chunks(self, first: int, last: int, check_cancel: CheckCancel, size: int = MAX_STEP) -> Iterator[Chunk]:
+        while first <= last and (chunk := self._from(first, min(last, first + size), check_cancel)):
+            yield chunk[: last + 1 - first]
+            first, size = chunk.records.last + 1, min(size * 8, MAX_STEP)
+            check_cancel()
+
+    def stretches_back_from(self, last: int, size: int) -> Iterator[tuple[int, int]]:
+        while last >= 0:
+            yield max(last - size, 0), last
+            last, size = last - size - 1, size * 8
+
+    def checkpoints(self, last: int) -> Iterator[Chunk]:
+        with self._lock:
+            outline = self._store.outline(last)
+        yield outline
+
+    def to_save(self) -> list[Chunk]:
+        with self._lock:
+            if self.model.size > LISTED:
+                return [Chunk(self.model, self._start, np.full(1, np.nan))]
+            parts, step = [], 0
+            while self.reached * self.model.size <= SAVED and (chunk := self._store.at(step)):
+                parts.append(chunk)
+                step = chunk.records.last + 1
+            return [together(parts) if step > self.reached else self._store.outline(self.reached)]
+
+    def around(self, step: int, before: int = 0, after: int = 0) -> Chunk:
+        parts, first = [], max(step - before, 0)
+        while first <= step + after and (chunk := self._from(first, step + after, self.check_cancel)):
+            parts.append(chunk[: step + after + 1 - first])
+            first = chunk.records.last + 1
+        return together(parts)
+
+    def held(self, step: int) -> Chunk | None:
+        with self._lock:
+            return self._store.at(step)
+
+    def listing(self, step: int, lines_run: int = 0) -> Listing:
+        with self._lock:
+            return self.inspector.listing(step, lines_run)
+
+    def costs_at(self, step: int, thetas: Floats, check_cancel: CheckCancel) -> Floats:
+        return self.inspector.costs_at(step, thetas, check_cancel)
+
+    def evaluate(self, text: str, steps: Steps, check_cancel: CheckCancel) -> Floats:
+        values = self.inspector.evaluate(text, int(steps[0]), int(steps[-1]), check_cancel)
+        return np.array([_as_float(values[k]) for k in steps - steps[0]])
+
+    def _turns(self, first: int, last: int) -> tuple[Flags, Flags]:
+        """For each of these steps: whether it is exploded or the last that is not, and whether it is diverging."""
+        records = self.around(first, RISES if self.model.size <= LISTED else 1, last - first + 1).records
+        broken = ~np.isfinite(records.theta).all(axis=1) | np.isinf(records.cost)
+        with np.errstate(all="ignore"):
+            diverging = self._cost_runs_away(records) | self._parameters_run_away(records)
+        wanted = slice(first - records.first, last + 1 - records.first)
+        return (broken | np.append(~np.isfinite(records.theta[1:]).all(axis=1), False))[wanted], diverging[wanted]
+
+    def _cost_runs_away(self, records: Records) -> Flags:
+        early = self._store.outline(RISES).records.cost
+        start = next(iter(early[~np.isnan(early)]), np.nan)
+        places = np.arange(len(records))
+        rises = places - np.maximum.accumulate(np.where(np.append(False, np.diff(records.cost) > 0), 0, places))
+        is_sustained = rises >= np.clip(records.steps - 1, 2, RISES)
+        return np.asarray(is_sustained & (records.cost > start + BLOWN_UP * abs(start)))
+
+    def _parameters_run_away(self, records: Records) -> Flags:
+        slopes = abs(records.gradient).max(axis=1)
+        is_far = abs(records.theta).max(axis=1) > FAR * (1 + abs(self._start.theta).max())
+        return np.asarray(
+            is_far
+            & ~(slopes <= BLOWN_UP * abs(self._start.gradient).max())
+            & ~np.isnan(np.fmax(slopes, np.roll(slopes, 1)))
+        )
+
+    def status(self, step: int, here: Records) -> Status:
+        exploded, diverging = self._turns(step, step)
+        if exploded[0]:
+            return "exploded"
+        if diverging[0]:
+            return "diverging"
+        return "descending" if step else "ready"
+
+    def may_turn(self, chunk: Chunk, current: Status, check_cancel: CheckCancel) -> Flags:
+        exploded, diverging = self._turns(chunk.records.first, chunk.records.last)
+        if current == "exploded":
+            return np.zeros(len(chunk), dtype=bool)
+        return exploded if current == "diverging" else exploded | diverging
+
+
+def _as_float(value: Any) -> float:
+    while isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return (
+        float(value) if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 1024) else math.nan
+    )
