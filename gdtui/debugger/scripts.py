@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -91,6 +92,33 @@ def script_expression(timeline: ScriptTimeline, text: str) -> Expression:
         if not is_recorded(name):
             _python(loop, name)
     return Expression(text, resolved(simple.tree))
+
+
+def python_value(
+    timeline: ScriptTimeline, expression: Expression, step: int, lines_run: int, check: CheckCancel
+) -> Any:
+    """What the script's own Python makes of it, or {"error": why}. That is empty where the record answers instead."""
+    loop, text = timeline.loop, expression.text
+    if expression.tree != PYTHON + text:
+        theirs = {*loop.plan["variables"], *loop.plan["paths"], "self"} - {"step", "alpha"}
+        if loop.model.cost_variable != "cost":
+            theirs.discard("cost")
+        is_theirs = "^" not in text and all(name.partition("[")[0] in theirs for name in expression.names)
+        lacks_cost = loop.model.cost_variable in expression.names and not math.isfinite(timeline.cost_at(step, check))
+        if not (is_theirs and (lines_run or lacks_cost)):
+            return {}
+    try:
+        return timeline.inspector.value(text, step, lines_run, check)
+    except InputError as error:
+        return {"error": f"no value: {error}"}
+
+
+def complaint(timeline: ScriptTimeline, condition: Expression) -> str:
+    """About a part of it that has been no number wherever it was worked out."""
+    for text in sorted(name.removeprefix(PYTHON) for name in condition.names if name.startswith(PYTHON)):
+        if why := timeline.inspector.complaint(text):
+            return f"{quote(text)} {why}"
+    return ""
 
 
 def _python(loop: Loop, text: str) -> Expression:

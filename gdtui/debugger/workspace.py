@@ -152,13 +152,17 @@ class Workspace:
 
     def value(self, expression: Expression, strict: bool = False) -> Any:
         """At the current step. Where there is none it is NaN, or if `strict` a script's own error is raised."""
-        if self.script and (self.display.phase or expression.tree == PYTHON + expression.text):
+        if self.script:
+            from gdtui.debugger.scripts import python_value
+
             step, check = self.descent.state.step, self.descent.interrupt.check
-            found = self.script.inspector.value(expression.text, step, self.display.phase, check)
+            found = python_value(self.script, expression, step, self.display.phase, check)
             if not isinstance(found, dict):
                 return found
-            if strict and expression.tree == PYTHON + expression.text:
-                raise InputError(f"{quote(expression.text)} gives {found['error']}")
+            if expression.tree == PYTHON + expression.text:
+                if strict:
+                    raise InputError(f"{quote(expression.text)} gives {found['error']}")
+                return np.nan
         value = float(np.ravel(expression(Variables(self.descent.timeline, self.descent.moment.chunk)))[0])
         return bool(value) if expression.is_condition else value
 

@@ -1,9 +1,12 @@
 """One child process that runs a script, as the debugger sees it."""
 
+import copy
 import os
 import queue
 import signal
 import subprocess
+import sys
+import tempfile
 import threading
 import time
 import weakref
@@ -16,9 +19,11 @@ from gdtui.errors import InputError, quote
 from gdtui.scripts.recorder.channel import Message, receive, send
 
 GLANCE = 0.15  # seconds that a report may take before Esc costs the child its life
+FRESH = 0.75  # seconds for which a heartbeat says where the script is
 START = """
-import importlib.util as util, sys
+import sys
 if sys.version_info < (3, 9): sys.exit(39)
+import importlib.util as util
 del sys.path[0]
 sys.dont_write_bytecode, folder = False, sys.argv[1]
 spec = util.spec_from_file_location("_gdtui_recorder", folder + "/__init__.py", submodule_search_locations=[folder])
@@ -32,15 +37,28 @@ main()
 class Lost(InputError):
     """The child has crashed, or was given up on."""
 
+    step = -1  # the last that it began
+    seen: Message | None = None  # the file and line that held it
+
 
 def _listen(pipe: IO[bytes], messages: "queue.SimpleQueue[Message | None]") -> None:
-    with pipe:
+    with pipe, suppress(ValueError, TypeError):  # a program that is no Python may write anything
         while message := receive(pipe):
             messages.put(message)
     messages.put(None)
 
 
-def _end(process: "subprocess.Popen[bytes]", lifeline: int, owner: int) -> None:
+def _speak(pipe: IO[bytes], orders: "queue.SimpleQueue[Message | None]") -> None:
+    if os.name == "posix":  # or a write to a child that has gone would end the debugger
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
+    with suppress(OSError), pipe:  # `hear` says why it has gone
+        while order := orders.get():
+            send(pipe, order)
+
+
+def _end(
+    process: "subprocess.Popen[bytes]", orders: "queue.SimpleQueue[Message | None]", lifeline: int, owner: int
+) -> None:
     if os.getpid() != owner:  # a forked copy of the debugger
         return
     with suppress(OSError):
@@ -50,15 +68,17 @@ def _end(process: "subprocess.Popen[bytes]", lifeline: int, owner: int) -> None:
             process.kill()
     process.wait()
     os.close(lifeline)
-    with suppress(OSError):
-        assert process.stdin
-        process.stdin.close()
+    orders.put(None)
 
 
 class Child:
     def __init__(self, python: str, job: Message, patience: float) -> None:
         self._name, self._patience = os.path.basename(job["files"][0]), patience
-        self.place = ""  # the line that it was last seen on
+        self._python, self._has_spoken = python, False
+        self._orders: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        handle, self._progress = tempfile.mkstemp(prefix="progress-", dir=job["folder"])
+        with open(handle, "wb") as file:  # the child keeps its step here, where it outlasts a crash
+            file.write((-1).to_bytes(8, sys.byteorder, signed=True))
         self._messages: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
         theirs, ours = os.pipe()
         shared = [theirs] if os.name == "posix" else []
@@ -77,23 +97,30 @@ class Child:
             raise InputError(f"cannot start the Python {quote(python)}: {getattr(error, 'strerror', error)}") from None
         finally:
             os.close(theirs)
-        self.close = weakref.finalize(self, _end, self._process, ours, os.getpid())
+        self.close = weakref.finalize(self, _end, self._process, self._orders, ours, os.getpid())
         threading.Thread(target=_listen, args=(self._process.stdout, self._messages), daemon=True).start()
-        self.tell(job | {"lifeline": theirs})
+        threading.Thread(target=_speak, args=(self._process.stdin, self._orders), daemon=True).start()
+        self.tell(job | {"lifeline": theirs, "progress": self._progress})
 
     @property
     def is_open(self) -> bool:
         return self.close.alive and self._process.poll() is None
 
     def tell(self, message: Message) -> None:
-        assert self._process.stdin
-        with suppress(OSError):  # `hear` says why it has gone
-            send(self._process.stdin, message)
+        self._orders.put(copy.deepcopy(message))
+
+    def _step(self) -> int:
+        return int.from_bytes(Path(self._progress).read_bytes(), sys.byteorder, signed=True)
+
+    def _lost(self, why: str, seen: Message | None = None) -> Lost:
+        lost = Lost(why)
+        lost.step, lost.seen = self._step(), seen
+        return lost
 
     def hear(self, check_cancel: CheckCancel) -> Message:
         """The next report. The wait ends when the script takes no step for too long."""
-        started = since = time.monotonic()
-        step = None
+        started = since = heard = time.monotonic()
+        step, beat = None, Message()
         try:
             while time.monotonic() - since < self._patience:
                 if time.monotonic() - started > GLANCE:
@@ -101,19 +128,22 @@ class Child:
                 try:
                     message = self._messages.get(timeout=0.02)
                 except queue.Empty:
+                    if (now := self._step()) != step:
+                        step, since = now, time.monotonic()
                     continue
                 if message is None:
-                    raise Lost(self._why_it_ended())
+                    raise self._lost(self._why_it_ended())
+                self._has_spoken = True
                 if "alive" not in message:
                     if "exits" in message:
                         self.close()
                     return message
-                self.place = message.get("place") or self.place
-                if message.get("step") != step:
-                    step, since = message.get("step"), time.monotonic()
-            where = f"it was at {self.place}" if self.place else "one call was holding it"
-            raise Lost(
-                f"{self._name} took no step of a descent in {self._patience:g} s; {where}. --wait gives it longer"
+                beat, heard = message, time.monotonic()
+            is_placed = beat.get("place") and time.monotonic() - heard < FRESH
+            where = f"it was at {beat['place']}" if is_placed else "one call was holding it"
+            raise self._lost(
+                f"{self._name} took no step of a descent in {self._patience:g} s; {where}. --wait gives it longer",
+                beat["seen"] if is_placed else None,
             )
         except BaseException:
             self.close()
@@ -123,7 +153,7 @@ class Child:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(1)
         status = self._process.returncode or 0
-        if status == 39:
-            return "a script needs Python 3.9 or later; name one with --python"
+        if status == 39 or not self._has_spoken:
+            return f"{quote(self._python)} did not start as Python 3.9 or later; name one with --python"
         how = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"ended abruptly, with status {status}"
-        return f"the Python that runs {self._name} {how}" + (f", after {self.place}" if self.place else "")
+        return f"the Python that runs {self._name} {how}"

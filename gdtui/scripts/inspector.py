@@ -1,5 +1,6 @@
 """What was not recorded of a script's run: its lines, expressions and cost elsewhere. A second child finds them."""
 
+import math
 import threading
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from gdtui.engine.arrays import Floats
 from gdtui.engine.interrupt import CheckCancel
 from gdtui.engine.listing import Listing, Variable
 from gdtui.errors import InputError
+from gdtui.scripts.child import Lost
 from gdtui.scripts.recorder.channel import Message
 from gdtui.scripts.recorder.values import summary
 from gdtui.scripts.steps import chunk_of
@@ -19,9 +21,19 @@ if TYPE_CHECKING:
     from gdtui.scripts.timeline import ScriptTimeline
 
 NEARBY = 100  # steps on each side at which an expression is worked out too
-MOST_VALUES = 1_000_000
+MOST_VALUES = 100_000
 PRINTED = 50  # writes that a listing looks back over
 _TRIALS = threading.Lock()
+
+
+def as_float(value: Any) -> float:
+    """NaN unless it is one number, or the nothing that a condition such as `losses and losses[-1] > 1` gives."""
+    if value is None or value == []:
+        return 0.0
+    while isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    is_number = isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 1024)
+    return float(value) if is_number else math.nan
 
 
 class Inspector:
@@ -29,19 +41,28 @@ class Inspector:
         self._timeline, self._loop = timeline, timeline.loop
         self._traces: dict[int, Message] = {}
         self._values: dict[tuple[str, int], Any] = {}
-        self._expressions: list[str] = []  # those asked for lately, which one run works out together
+        self._shown: list[str] = []  # the expressions lately asked for at one step, which one run works out together
+        self._searched: list[str] = []  # and those asked for at many
 
     def _ask(self, role: str, order: Message, check_cancel: CheckCancel, **plan: Any) -> Message:
-        job = {"plan": self._loop.plan | plan, "edits": self._timeline.edits, "keeps_output": False}
+        job = self._timeline.job | {"plan": self._loop.plan | plan, "keeps_output": False}
         report = self._loop.script.ask(role, job, {"expressions": []} | order, check_cancel)
-        if "first" in report and report["first"] <= order["first"] <= report["last"] and role == "inspect":
-            again = chunk_of(report, self._loop.model, self._loop.plan).records.between(order["first"], order["first"])
-            if not np.array_equal(again.theta, self._timeline.around(again.first).records.theta, equal_nan=True):
-                raise InputError(
-                    f"{self._loop.script.name} gave other numbers when it was run again, so only what was recorded "
-                    "can be shown; it may use the time, or random numbers that gdtui cannot seed"
-                )
+        if role == "inspect" and "first" in report:
+            self._compare(report, order["first"])
         return report
+
+    def _compare(self, report: Message, first: int) -> None:
+        """A run that has strayed from the recorded one says nothing about it."""
+        step = min(report["last"], max(self._timeline.reached, first))
+        if step < max(report["first"], first):
+            return
+        again = chunk_of(report, self._loop.model, self._loop.plan).records.between(step, step)
+        if not np.array_equal(again.theta, self._timeline.around(step).records.theta, equal_nan=True):
+            self._loop.script.rest("inspect")
+            raise InputError(
+                f"{self._loop.script.name} gave other numbers when it was run again, so only what was recorded can be "
+                "shown; it may use the time or random numbers that gdtui cannot seed, or an expression may change it"
+            )
 
     def trace(self, step: int, check_cancel: CheckCancel, expressions: Sequence[str] = ()) -> Message:
         """The `lines` of this step's pass, the one at which it is at `rest`, and the `first_broken`."""
@@ -56,20 +77,44 @@ class Inspector:
         """A Python expression at each of these steps. Where it fails, its value is {"error": why}."""
         if len(self._values) > MOST_VALUES:
             self._values.clear()
-        if text not in self._expressions:
-            self._expressions = [*self._expressions[-3:], text]
+        together = self._shown if first == last else self._searched
+        if text not in together:
+            together[:] = [*together[-3:], text]
         missing = [step for step in range(first, last + 1) if (text, step) not in self._values]
-        step = max(missing[0] - NEARBY, 0) if len(missing) == 1 else min(missing, default=last + 1)
-        while step <= last:
-            order = {"first": step, "last": last + NEARBY if first == last else last, "expressions": self._expressions}
-            report = self._ask("inspect", order, check_cancel)
-            for at, values in report["evaluated"]:
-                self._values |= {(each, at): value for each, value in zip(self._expressions, values, strict=True)}
-            step = last + 1 if "end" in report else report["last"] + 1
-            check_cancel()
+        if missing:
+            nearby = min(NEARBY, MOST_VALUES // self._loop.model.size) if first == last else 0
+            until = max(min(last + nearby, self._timeline.reached), last)
+            try:
+                self._work_out(together, max(missing[0] - nearby, 0), last, until, check_cancel)
+            except InputError as error:
+                is_alone = together == [text] and not nearby
+                together.clear()  # one of them may have changed the run
+                if is_alone or isinstance(error, Lost):
+                    raise
+                self._work_out([text], missing[0], last, last, check_cancel)
+                self._loop.script.rest("inspect")
         return [
             self._values.get((text, step), {"error": "the step was not reached"}) for step in range(first, last + 1)
         ]
+
+    def _work_out(self, texts: list[str], step: int, last: int, until: int, check_cancel: CheckCancel) -> None:
+        """From `step` to `last`, and on to `until` if that takes no longer."""
+        while step <= last:
+            report = self._ask("inspect", {"first": step, "last": until, "expressions": texts}, check_cancel)
+            for at, values in report["evaluated"]:
+                self._values |= {(text, at): value for text, value in zip(texts, values, strict=True)}
+            step = last + 1 if "end" in report else report["last"] + 1
+            check_cancel()
+
+    def complaint(self, text: str) -> str:
+        """Why an expression cannot be a condition, if it has been no number at any step where it was worked out."""
+        why = ""
+        for (each, _), value in self._values.items():
+            if each == text:
+                if not isinstance(value, dict) and (isinstance(value, float) or not math.isnan(as_float(value))):
+                    return ""
+                why = f"gives {value['error']}" if isinstance(value, dict) else "is not a single truth value or number"
+        return why
 
     def value(self, text: str, step: int, lines_run: int, check_cancel: CheckCancel) -> Any:
         if not lines_run:
@@ -86,7 +131,7 @@ class Inspector:
         loop, timeline = self._loop, self._timeline
         if loop.cost is None and loop.plan["memory"]:
             return np.full(len(thetas), np.nan)
-        if step == timeline.end and step and not timeline.failure:
+        if step == timeline.end and step and (not timeline.failure or "halt" in timeline.job):
             step -= 1  # no pass begins at the end
         here = timeline.around(step)
         points = np.vstack([here.records.theta, thetas, here.records.theta])

@@ -53,10 +53,11 @@ class Script:
         self._descents: tuple[list[Plan], str] | None = None
         _OPEN.add(self)
 
-    def rest(self) -> None:
-        """End its children. Others are started when they are needed."""
-        for child, _ in list(self._children.values()):
-            child.close()
+    def rest(self, only: str = "") -> None:
+        """End its children, or the one in this role. Others are started when they are needed."""
+        for role, (child, _) in list(self._children.items()):
+            if only in ("", role):
+                child.close()
 
     def close(self) -> None:
         self.rest()

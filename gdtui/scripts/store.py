@@ -10,6 +10,7 @@ from gdtui.engine.records import Records, joined, thinned
 from gdtui.engine.timelines.timeline import Chunk
 
 BUDGET = 256 * 2**20  # bytes
+BEHIND = 5000  # steps
 
 
 def together(chunks: list[Chunk]) -> Chunk:
@@ -20,8 +21,12 @@ def together(chunks: list[Chunk]) -> Chunk:
     )
 
 
+def _step_size(model: Model) -> int:
+    return (2 * model.size + 4) * 8
+
+
 def _size(chunk: Chunk) -> int:
-    return len(chunk) * (2 * chunk.model.size + 4) * 8
+    return len(chunk) * _step_size(chunk.model)
 
 
 class Store:
@@ -39,6 +44,12 @@ class Store:
             return None
         self._chunks[first] = self._chunks.pop(first)
         return self._chunks[first][step - first :]
+
+    def gap_from(self, step: int) -> int:
+        """Where to begin when this step has to be run again: somewhat earlier, since the user may be going back."""
+        place = bisect_right(self._firsts, step) - 1
+        free = self._chunks[self._firsts[place]].records.last + 1 if place >= 0 else 0
+        return max(free, step - min(BEHIND, BUDGET // 4 // _step_size(self._model)))
 
     def next_held(self, step: int) -> int | None:
         return next(iter(self._firsts[bisect_right(self._firsts, step) :]), None)

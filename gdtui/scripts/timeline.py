@@ -9,28 +9,27 @@ from typing import Any
 import numpy as np
 
 from gdtui.engine.arrays import Flags, Floats, Steps
-from gdtui.engine.interrupt import CheckCancel, never_cancel
+from gdtui.engine.interrupt import CheckCancel, Interrupted, never_cancel
 from gdtui.engine.listing import Listing
 from gdtui.engine.models.model import Model
 from gdtui.engine.parameters import LISTED, Parameters
 from gdtui.engine.problem import Problem
 from gdtui.engine.records import Records
 from gdtui.engine.settings import MAX_STEP
-from gdtui.engine.state import BLOWN_UP, Status
+from gdtui.engine.state import Status
 from gdtui.engine.timelines.timeline import Chunk, Timeline
 from gdtui.errors import InputError
 from gdtui.figures import figure
+from gdtui.scripts import divergence
 from gdtui.scripts.child import Lost
-from gdtui.scripts.inspector import Inspector
+from gdtui.scripts.inspector import Inspector, as_float
 from gdtui.scripts.recorder.channel import Message
 from gdtui.scripts.script import Plan, Script, told
 from gdtui.scripts.steps import choose_cost, chunk_of, costs_of
 from gdtui.scripts.store import Store, together
 
 AHEAD = 200  # steps that are recorded before they are asked for
-RISES = 6  # in a row, before a cost counts as diverging: that of a batch goes up and down
-FAR = 1e6  # times their start, at which parameters that move ever faster count as diverging
-MOST_WRITES = 200_000  # of the script's output, that are kept
+MOST_WRITES = 100_000  # of the script's output, that are kept
 SAVED = 2_000_000  # numbers, up to which a saved file has every step
 
 
@@ -57,13 +56,14 @@ class ScriptTimeline(Timeline):
         """An edit has a `step`, and a new `theta` or a `rate` as [the script's own, the new one]."""
         self.loop, self.edits, self.problem, self.model = loop, list(edits), loop.problem, loop.model
         self.check_cancel = check_cancel  # for the waits that no caller expects
-        self._job = {"plan": loop.plan, "edits": self.edits, "keeps_output": True}
+        self.job: Message = {"plan": loop.plan, "edits": self.edits, "keeps_output": True}
         self._store, self._lock = Store(self.model), threading.RLock()
         self.inspector = Inspector(self)
         if not edits:
             loop.unchanged = self
         self.end: int | None = None
         self.failure: Message | None = None
+        self._trouble: Lost | None = None  # that the next recording halts before
         self.seen: dict[int, Message] = {}
         self.output: list[tuple[int, str]] = []
         start = self._from(0, AHEAD, check_cancel)
@@ -92,7 +92,8 @@ class ScriptTimeline(Timeline):
             with self._lock:
                 if chunk := self._store.at(step):
                     return chunk
-                first, held = min(step, self.reached + 1), self._store.next_held(step)
+                first = self.reached + 1 if step > self.reached else self._store.gap_from(step)
+                held = self._store.next_held(step)
             self._record(first, max(last, step + AHEAD) if held is None else held - 1, check_cancel)
         return None
 
@@ -100,15 +101,19 @@ class ScriptTimeline(Timeline):
         is_new, loop = first > self.reached, self.loop
         try:
             report = loop.script.ask(
-                "record", self._job, {"first": first, "last": last, "expressions": []}, check_cancel
+                "record", self.job, {"first": first, "last": last, "expressions": []}, check_cancel
             )
         except Lost as error:
-            if not (first and is_new):
+            if not is_new or max(error.step, self.reached) < 0:
                 raise
-            if last > first:  # the steps before the trouble went with the child, so get them in smaller lots
-                return self._record(first, first + min(last - first, 10_000) // 2, check_cancel)
-            self.end, self.failure = self.reached, {"place": "", "text": str(error)}
-            return None
+            if error.step > self.reached and error.step < self.job.get("halt", MAX_STEP):
+                self.job, self._trouble = self.job | {"halt": error.step}, error  # its last steps went with the child
+            elif first:
+                self.job = self.job | {"halt": self.reached}
+                self._end_in(error, self.reached)
+            else:
+                raise
+            return
         if report["last"] < first and not is_new:
             raise InputError(f"{loop.script.name} ended sooner when it was run again, so step {first:,} cannot be had")
         chunk = chunk_of(report, self.model, loop.plan)
@@ -126,11 +131,16 @@ class ScriptTimeline(Timeline):
             self.seen |= dict(report["seen"])
             if "end" in report:
                 self.end, self.failure = max(report["end"], self.reached), report["failure"]
-            if len(
-                chunk := chunk[max(first - report["first"], 0) : last + 1 - report["first"] if not is_new else None]
-            ):
+                if self._trouble and self.end == self.job["halt"]:
+                    self._end_in(self._trouble, self.end)
+            chunk = chunk[max(first - report["first"], 0) : None if is_new else last + 1 - report["first"]]
+            if len(chunk):
                 self._store.add(chunk)
-        return None
+
+    def _end_in(self, trouble: Lost, step: int) -> None:
+        self.end, self.failure, self._trouble = step, {"place": "", "text": str(trouble)}, trouble
+        if trouble.seen:
+            self.seen[step] = trouble.seen
 
     @property
     def reached(self) -> int:
@@ -180,10 +190,19 @@ class ScriptTimeline(Timeline):
             return [together(parts) if step > self.reached else self._store.outline(self.reached)]
 
     def around(self, step: int, before: int = 0, after: int = 0) -> Chunk:
+        """An interruption leaves out the later steps that are not held, so that a move can still arrive."""
         parts, first = [], max(step - before, 0)
-        while first <= step + after and (chunk := self._from(first, step + after, self.check_cancel)):
-            parts.append(chunk[: step + after + 1 - first])
-            first = chunk.records.last + 1
+        try:
+            while first <= step + after:
+                if first > max(step, self.reached):
+                    self.check_cancel()
+                if not (chunk := self._from(first, step + after, self.check_cancel)):
+                    break
+                parts.append(chunk[: step + after + 1 - first])
+                first = chunk.records.last + 1
+        except Interrupted:
+            if first <= step:
+                raise
         return together(parts)
 
     def held(self, step: int) -> Chunk | None:
@@ -199,33 +218,26 @@ class ScriptTimeline(Timeline):
 
     def evaluate(self, text: str, steps: Steps, check_cancel: CheckCancel) -> Floats:
         values = self.inspector.evaluate(text, int(steps[0]), int(steps[-1]), check_cancel)
-        return np.array([_as_float(values[k]) for k in steps - steps[0]])
+        return np.array([as_float(values[k]) for k in steps - steps[0]])
 
     def _turns(self, first: int, last: int) -> tuple[Flags, Flags]:
         """For each of these steps: whether it is exploded or the last that is not, and whether it is diverging."""
-        records = self.around(first, RISES if self.model.size <= LISTED else 1, last - first + 1).records
+        before = divergence.RISES if self.model.size <= LISTED else 1
+        records = self.around(last, last - first + before, 1).records
         broken = ~np.isfinite(records.theta).all(axis=1) | np.isinf(records.cost)
         with np.errstate(all="ignore"):
-            diverging = self._cost_runs_away(records) | self._parameters_run_away(records)
+            diverging = self._cost_runs_away(records) | divergence.parameters_run_away(records, self._start)
         wanted = slice(first - records.first, last + 1 - records.first)
         return (broken | np.append(~np.isfinite(records.theta[1:]).all(axis=1), False))[wanted], diverging[wanted]
 
     def _cost_runs_away(self, records: Records) -> Flags:
-        early = self._store.outline(RISES).records.cost
-        start = next(iter(early[~np.isnan(early)]), np.nan)
-        places = np.arange(len(records))
-        rises = places - np.maximum.accumulate(np.where(np.append(False, np.diff(records.cost) > 0), 0, places))
-        is_sustained = rises >= np.clip(records.steps - 1, 2, RISES)
-        return np.asarray(is_sustained & (records.cost > start + BLOWN_UP * abs(start)))
-
-    def _parameters_run_away(self, records: Records) -> Flags:
-        slopes = abs(records.gradient).max(axis=1)
-        is_far = abs(records.theta).max(axis=1) > FAR * (1 + abs(self._start.theta).max())
-        return np.asarray(
-            is_far
-            & ~(slopes <= BLOWN_UP * abs(self._start.gradient).max())
-            & ~np.isnan(np.fmax(slopes, np.roll(slopes, 1)))
-        )
+        climbs = divergence.cost_climbs(records, self._store.outline(divergence.RISES).records.cost)
+        if self.loop.plan["outermost"] != self.loop.plan["loop"]:  # its passes may be batches
+            climbs &= divergence.overshoots(records)
+        if not climbs.any() or self.model.size > LISTED:
+            return climbs
+        later = self.around(records.last, after=divergence.LATER).records.cost[1:]
+        return climbs & divergence.stays_up(np.append(records.cost, later))[: len(records)]
 
     def status(self, step: int, here: Records) -> Status:
         exploded, diverging = self._turns(step, step)
@@ -240,11 +252,3 @@ class ScriptTimeline(Timeline):
         if current == "exploded":
             return np.zeros(len(chunk), dtype=bool)
         return exploded if current == "diverging" else exploded | diverging
-
-
-def _as_float(value: Any) -> float:
-    while isinstance(value, list) and len(value) == 1:
-        value = value[0]
-    return (
-        float(value) if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 1024) else math.nan
-    )

@@ -1,5 +1,6 @@
 """Commands that take an expression: breakpoints, assertions, prints and watches."""
 
+from gdtui.debugger.commands import script
 from gdtui.debugger.commands.registry import Reply, command
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.settings import whole
@@ -36,8 +37,9 @@ def break_(workspace: Workspace, text: str) -> Reply:
             workspace, "" if workspace.breakpoints else "There are no breakpoints. Try: break mse < 100"
         )
     condition = workspace.expression(f"step == {text}" if text.isdecimal() else text)
+    warning = script.try_condition(workspace, condition) if workspace.script else ""
     number = workspace.add_breakpoint(condition)
-    return _breakpoints(workspace, f"Breakpoint {number}: {condition.text}")
+    return _breakpoints(workspace, f"Breakpoint {number}: {condition.text}{warning}")
 
 
 @command("Stop", "delete [N]")
@@ -85,7 +87,10 @@ def watch(workspace: Workspace, text: str) -> Reply:
     """Show an expression at every step."""
     expression = workspace.expression(text)
     workspace.watches = [*(other for other in workspace.watches if other.text != expression.text), expression]
-    return _printed(text, workspace.value(expression))
+    try:
+        return _printed(text, workspace.value(expression, strict=True))
+    except InputError as error:  # it may have a value at other steps
+        return Reply("message", {"expression": text, "value": None}, f"Watching {text}. At this step {error}")
 
 
 @command("Look", "unwatch [EXPRESSION]", lambda workspace: [watch.text for watch in workspace.watches])

@@ -31,6 +31,8 @@ def _moved(workspace: Workspace, message: str = "") -> Reply:
         message = f"The run ends at step {stop.step:,}."
     elif stop.reason == "interrupted":
         message = f"Interrupted at step {stop.step:,}."
+    if workspace.script and stop.reason in ("end", "limit"):
+        message += script.idle_breakpoints(workspace)
     return state_reply(workspace, message, stopped=stop.reason or None, **more)
 
 

@@ -9,7 +9,9 @@ from gdtui.debugger.reports import state_data, state_reply
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.run import Run
 from gdtui.engine.settings import SETTINGS, number, numbers, whole
+from gdtui.engine.variables import PYTHON
 from gdtui.errors import InputError, quote, unknown
+from gdtui.expressions import Expression
 from gdtui.figures import figure, next_rung
 
 if TYPE_CHECKING:
@@ -56,6 +58,7 @@ def set_rate(workspace: Workspace, text: str) -> Reply:
 def set_parameter(workspace: Workspace, name: str, text: str) -> Reply:
     timeline, descent = _script(workspace), workspace.descent
     parameters, theta, step = descent.model.parameters, descent.theta, descent.state.step
+    name = name.replace('"', "'")
     block = next((block for block in parameters.blocks if block.name == name), None)
     if block:
         values = numbers(name, text.strip("[]").replace(", ", ",").replace(" ", ","))
@@ -118,6 +121,28 @@ def run_line(workspace: Workspace, forward: bool) -> Reply:
         descent.goto(step + 1 if forward else step - 1)
     workspace.display.phase = line
     return state_reply(workspace, phase="line")
+
+
+def try_condition(workspace: Workspace, condition: Expression) -> str:
+    """A warning if it fails here, since it may not later. One that gives an array is refused."""
+    from gdtui.debugger.scripts import complaint
+
+    timeline, descent = _script(workspace), workspace.descent
+    for name in condition.names:
+        if name.startswith(PYTHON):
+            timeline.inspector.value(name.removeprefix(PYTHON), descent.state.step, 0, descent.interrupt.check)
+            if (why := timeline.inspector.complaint(name.removeprefix(PYTHON))).startswith("is not"):
+                raise InputError(f"{quote(name.removeprefix(PYTHON))} {why}; for an array, use any(...) or all(...)")
+    why = complaint(timeline, condition)
+    return f". So far {why}" if why else ""
+
+
+def idle_breakpoints(workspace: Workspace) -> str:
+    """A sentence on each whose condition has failed at every step."""
+    from gdtui.debugger.scripts import complaint
+
+    whys = {number: complaint(_script(workspace), each) for number, each in workspace.breakpoints.items()}
+    return "".join(f" Breakpoint {number} cannot hold: {why}." for number, why in whys.items() if why)
 
 
 def find_first_nan(workspace: Workspace) -> str:

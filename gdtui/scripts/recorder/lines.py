@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 from functools import cache
+from itertools import islice
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
@@ -30,8 +31,11 @@ def evaluate(text: str, frames: list[FrameType], own: dict[str, Any]) -> Any:
     for frame in frames:
         names.update(frame.f_locals)
     try:
-        return plain(eval(_compiled(text), {**names, **own}))
-    except Exception as error:
+        value = eval(_compiled(text), {**names, **own})
+        if isinstance(value, dict):
+            return "{" + ", ".join(f"{key!r}: {summary(item)[1]}" for key, item in islice(value.items(), 20)) + "}"
+        return plain(value)
+    except BaseException as error:  # such as that of exit()
         return {"error": f"{type(error).__name__}: {error}"[:200]}
 
 
@@ -90,10 +94,14 @@ class Trace:
         frame.f_trace = self._event
         sys.settrace(self._event)
 
-    def stop(self) -> dict[str, Any]:
+    def stop(self, has_raised: bool) -> dict[str, Any]:
+        """A pass that an exception has cut short rests on the line that raised it."""
         sys.settrace(None)
         self._frame.f_trace = None
         self._finish_line(self._frame)
+        if has_raised and self.raising is not None:
+            self.rest = self.raising
+            del self.lines[self.raising + 1 :]
         return {"lines": self.lines, "rest": self.rest or 0, "first_broken": self.first_broken}
 
     def _broken(self, frame: FrameType, line: int) -> set[str]:

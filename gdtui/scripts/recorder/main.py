@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import mmap
 import os
 import queue
 import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import IO
+from typing import IO, Any
 
 from . import scratch, surroundings
 from .channel import Message, receive, send
@@ -32,6 +33,7 @@ class Link:
         self._orders: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self.lock, self._busy = threading.RLock(), threading.Event()
         self.whereabouts: Callable[[], Message] = dict
+        self.send({"alive": True})
         threading.Thread(target=self._listen, args=(incoming,), daemon=True).start()
         threading.Thread(target=self._beat, daemon=True).start()
 
@@ -70,7 +72,13 @@ def _die_with_parent(lifeline: int) -> None:
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def _record(link: Link, runner: Runner, job: Message, order: Message) -> Message:
+def _shared_step(path: str) -> Any:
+    """One number in a file, from which the debugger learns how far a run got, whatever becomes of it."""
+    with open(path, "r+b") as file:
+        return memoryview(mmap.mmap(file.fileno(), 8)).cast("q")
+
+
+def _record(link: Link, runner: Runner, job: Message, order: Message, progress: Any) -> Message:
     """One run of the script. Returns the order that needs another."""
 
     def give_up_waiting() -> None:
@@ -85,9 +93,7 @@ def _record(link: Link, runner: Runner, job: Message, order: Message) -> Message
         timer.start()
 
     reported, timer = False, threading.Timer(LAST_WORDS, give_up_waiting)
-    recorder = Recorder(runner.program, job, order, link.answer, ended)
-    thread = threading.get_ident()
-    link.whereabouts = lambda: {"place": runner.place_of(sys._current_frames()[thread]), "step": recorder.step}
+    recorder = Recorder(runner.program, job, order, link.answer, ended, progress)
     rewriter = tapped(runner.program, job["plan"], bool(job["edits"]), bool(order.get("trials")))
     error = runner.run(rewriter, recorder, recorder.output)
     timer.cancel()
@@ -106,6 +112,7 @@ def main() -> None:
     job = link.next_order()
     if "lifeline" in job:
         _die_with_parent(job["lifeline"])
+    progress = _shared_step(job["progress"])
     os.chdir(job["directory"])
     scratch.install(job["folder"])
     surroundings.install()
@@ -115,11 +122,11 @@ def main() -> None:
         link.answer({"plan": None, "done": True, "failure": {"place": "", "text": str(error)}})
         return
     thread = threading.get_ident()
-    link.whereabouts = lambda: {"place": runner.place_of(sys._current_frames()[thread])}
+    link.whereabouts = lambda: runner.whereabouts(sys._current_frames()[thread])
     if job.get("list"):
         link.answer(all_descents(runner, link.send))
     if "plan" not in job:
         job |= link.answer(first_descent(runner, job["line"]))
     order = link.next_order()
     while True:
-        order = _record(link, runner, job, order)
+        order = _record(link, runner, job, order, progress)

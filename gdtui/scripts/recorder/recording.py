@@ -2,6 +2,7 @@
 
 An order names the `first` and `last` steps that it wants. It is answered with as many of them as a moment allows.
 It may also ask for `expressions` at each, for the `lines` of the first, or for `trials` at other points there.
+A job may name a step at which to `halt`, because its pass has hung or crashed before.
 """
 
 from __future__ import annotations
@@ -19,13 +20,16 @@ from .finder import SAMPLED, Plan, continues
 from .lines import Trace, evaluate, read, seen_at
 from .notes import Notes
 from .program import Program
+from .rates import choose_rates
 from .runner import Restart
+from .surroundings import WaitsForInput
 from .trials import Snapshot
 from .values import as_number, fitted, flat, frozen, numpy, rebuilt
 
 MOMENT = 0.05  # seconds
 DETAILED = 200  # steps whose variables are noted without being asked for
 MOST_NUMBERS = 500_000  # in one report
+LONGEST_WRITE = 2000  # characters
 
 
 class Recorder:
@@ -36,9 +40,12 @@ class Recorder:
         order: Message,
         answer: Callable[[Message], Message],
         ended: Callable[[], None],
+        progress: Any,
     ) -> None:
         """`answer` sends a report and waits for the next order. `ended` is called when the descent is over."""
         self._program, self._answer, self._ended = program, answer, ended
+        self._progress, self._halt = progress, job.get("halt", math.inf)
+        progress[0] = -1
         self._plan: Plan = job["plan"]
         self._edits = {edit["step"]: edit for edit in job["edits"]}
         self.order, self.notes = order, Notes(self._plan)
@@ -63,7 +70,7 @@ class Recorder:
         if not self.moved:
             return self._is_owed and self._pause()
         self.moved = False
-        self.step += 1
+        self._progress[0] = self.step = self.step + 1
         for value in values:
             kind = type(value)
             if kind is self._array:
@@ -97,6 +104,7 @@ class Recorder:
         return value
 
     def output(self, text: str) -> None:
+        text = text if len(text) <= LONGEST_WRITE else text[:LONGEST_WRITE] + "\n"
         self.notes.output.append((max(self.step + 1 if self.moved and self.on else self.step, 0), text))
 
     # Called now and then.
@@ -114,7 +122,7 @@ class Recorder:
             self.on = continues(now, last, first if len(first) == len(now) else [0.0] * len(now))
             if not self.on:
                 self._frame = before
-                self.done()
+                self._finish()
         self.exhausted = False
 
     def leave(self) -> None:
@@ -130,14 +138,18 @@ class Recorder:
         self.moved = False
         if self.step not in self.notes.evaluated:
             self._evaluate([self._frame])
+        if self.step >= self._halt:
+            self._stop_here()
 
     def done(self) -> None:
-        if (
-            self.step >= 0
-            and not self.is_over
-            and not self.on
-            and not isinstance(sys.exc_info()[1], (Exception, Restart))
-        ):
+        """After the outermost loop, where the last step is shown."""
+        if not isinstance(sys.exc_info()[1], (Exception, Restart, SystemExit, WaitsForInput)):
+            if not self.is_over:
+                self._evaluate([self._frame])
+            self._finish()
+
+    def _finish(self) -> None:
+        if self.step >= 0 and not self.is_over and not self.on:
             self.is_over = True
             self._ended()
 
@@ -169,35 +181,26 @@ class Recorder:
             return []
 
     def _evaluate(self, frames: list[FrameType]) -> None:
-        if self.order["expressions"] and self.step >= self.order["first"]:
+        if self.order["expressions"] and self.step >= max(self.order["first"], 0):
             own = {"step": self.step}
             self.notes.evaluated[self.step] = [evaluate(text, frames, own) for text in self.order["expressions"]]
 
     def _choose_rates(self) -> None:
-        """For each update, the likeliest factor that has turned out to be a single number."""
-        numbers = {node: value for node, value in self._rates.items() if as_number(value) is not None}
-        chosen = []
-        for ranked in self._plan["rates"]:
-            likely = [node for node in ranked if node in numbers]
-            chosen += (
-                [node for node in likely if not isinstance(numbers[node], int)]
-                or [n for n in likely if numbers[n] == 1]
-            )[:1]
-        self.rate_nodes = self._plan.get("rate_nodes", chosen)
-        self._rate_node = self.rate_nodes[0] if self.rate_nodes else -1
+        if self.step <= 1:
+            self.rate_nodes = self._plan.get("rate_nodes", choose_rates(self._plan["rates"], self._rates))
+            self._rate_node = self.rate_nodes[0] if self.rate_nodes else -1
+            self.notes.rates[-1] = self._rates.get(self._rate_node, math.nan)
 
     def _pause(self) -> bool:
         """Answer the order, if it is time to, and work out when to pause next."""
         self._is_owed = False
-        if self.step <= 1:
-            self._choose_rates()
-            self.notes.rates[-1] = self._rates.get(self._rate_node, math.nan)
+        self._choose_rates()
         edit = self._edits.get(self.step, {})
         self._new_rate = edit.get("rate", self._new_rate)
         spent = time.perf_counter() - self._since
         self._stride = min(self._stride * 2 if spent < MOMENT / 2 else max(self._stride // 2, 1), self._most)
         is_due = spent > MOMENT or self.step > self.order["last"] or self.step - self.notes.first >= self._most
-        if self.step > self.order["first"] and is_due:
+        if self.step > self.order["first"] and (is_due or "theta" in edit):  # an edit is no part of the last move
             self._next_order(self.report(self.step - 1))
         if self.step <= self.order["first"]:
             self.notes.forget_before(self.step)
@@ -209,11 +212,20 @@ class Recorder:
             loop, own = self._program.nodes[self._plan["loop"]], {"step": self.step}
             self._trace, self.looking = Trace(self._program, loop, self._frame, self.order["expressions"], own), True
         stops = [self.step + self._stride, self.order["first"], self.order["last"] + 1, *self._edits, DETAILED, 1]
-        self._pause_at = min(stop for stop in stops if stop > self.step)
+        self._pause_at = min(stop for stop in (*stops, self._halt) if stop > self.step)
         if self._replacement is not None:
             count = len(self._plan["paths"])
             self._values[-count:] = [self.replaced(k, value) for k, value in enumerate(self._values[-count:])]
+            for costs in self.notes.costs:
+                costs.pop(self.step, None)
+        if self.step >= self._halt:
+            self._stop_here()
         return self._replacement is not None or (is_wanted and bool(self.order.get("trials")))
+
+    def _stop_here(self) -> None:
+        self._evaluate([self._frame])
+        self.order, self.on = self._answer(self.last_report([], None)), False
+        raise Restart
 
     def _next_order(self, report: Message) -> None:
         before, self.order = self.order, self._answer(report)
@@ -221,25 +233,20 @@ class Recorder:
             self.on = False
             raise Restart
 
-    def report(self, last: int) -> Message:
+    def report(self, last: int, has_raised: bool = False) -> Message:
         message = {**self.notes.report(last), "rate_nodes": self.rate_nodes}
         if self._trace:
-            message["trace"], self._trace = self._trace.stop(), None
+            message["trace"], self._trace = self._trace.stop(has_raised), None
         return message
 
     def last_report(self, frames: list[tuple[FrameType, int]], failure: Message | None) -> Message:
         """`frames` are those of the exception that cut the descent short, if one did."""
-        if self.step <= 1:
-            self._choose_rates()
-            self.notes.rates[-1] = self._rates.get(self._rate_node, math.nan)
+        self._choose_rates()
         self.notes.rates.append(self._rates.get(self._rate_node, math.nan))
         if frames:
             self.notes.seen[self.step] = seen_at(self._program, *frames[-1])
             self._evaluate([frame for frame, _ in frames])
-        if self._trace and frames and self._trace.raising is not None:
-            self._trace.rest = self._trace.raising
-            del self._trace.lines[self._trace.raising + 1 :]
-        return {**self.report(self.step), "end": self.step, "failure": failure}
+        return {**self.report(self.step, bool(frames)), "end": self.step, "failure": failure}
 
     # Trials.
 

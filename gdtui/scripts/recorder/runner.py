@@ -18,11 +18,12 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from . import scratch, surroundings
-from .instrument import HOOKS, Rewriter
+from .instrument import HOOKS, Rewriter, code
 from .program import Program
 from .source import Source, read
 
 MOST_MODULES = 40
+UNCAUGHT = HOOKS + "uncaught"  # a built-in name for the exceptions that are our own
 LIBRARIES = tuple(os.path.realpath(sysconfig.get_path(name)) + os.sep for name in ("stdlib", "purelib", "platlib"))
 
 
@@ -32,6 +33,16 @@ class Restart(BaseException):
 
 class NewModule(Restart):
     """The script imports a file of the user's that has not been read yet."""
+
+
+def _let_ours_pass(tree: ast.AST) -> None:
+    """A bare `except:` would keep a run going that is to be abandoned."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Try):
+            for k, handler in enumerate(node.handlers):
+                if handler.type is None or "BaseException" in ast.unparse(handler.type):
+                    node.handlers.insert(k, code(f"try: pass\nexcept {UNCAUGHT}: raise", handler).handlers[0])
+                    break
 
 
 class _Output(io.TextIOBase):
@@ -92,6 +103,7 @@ class Runner:
     def _code(self, path: str) -> CodeType:
         if path not in self._compiled:
             tree = ast.fix_missing_locations(self._rewriter.rewritten(self.program.sources[path].tree))
+            _let_ours_pass(tree)
             self._compiled[path] = compile(tree, path, "exec", dont_inherit=True)
         return self._compiled[path]
 
@@ -111,6 +123,7 @@ class Runner:
         sys.argv, sys.path[:] = [script, *self._arguments], self._path
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), _Output(keep_output), _Output(keep_output)
         setattr(builtins, HOOKS, hooks)
+        setattr(builtins, UNCAUGHT, (Restart, surroundings.WaitsForInput))
         try:
             exec(self._code(script), vars(main))
         except BaseException as error:
@@ -124,11 +137,14 @@ class Runner:
         steps = traceback.walk_tb(error.__traceback__)
         return [(frame, line) for frame, line in steps if frame.f_code.co_filename in self.program.sources]
 
-    def place_of(self, frame: FrameType | None) -> str:
+    def whereabouts(self, frame: FrameType | None) -> dict[str, Any]:
         """The innermost line of the user's that is running."""
         while frame and frame.f_code.co_filename not in self.program.sources:
             frame = frame.f_back
-        return self.program.sources[frame.f_code.co_filename].where(frame.f_lineno or 1) if frame else ""
+        if not frame:
+            return {}
+        file, line = frame.f_code.co_filename, frame.f_lineno or 1
+        return {"place": self.program.sources[file].where(line), "seen": {"file": file, "line": line, "variables": []}}
 
     def describe(self, error: BaseException) -> dict[str, Any]:
         place = ""
