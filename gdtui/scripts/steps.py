@@ -16,7 +16,7 @@ def chunk_of(report: Message, model: Model, plan: Plan) -> Chunk:
     blocks = [
         np.frombuffer(report[f"block {k}"]).reshape(-1, block.size) for k, block in enumerate(model.parameters.blocks)
     ]
-    thetas, alpha = np.hstack(blocks), np.frombuffer(report["rates"])
+    thetas, alpha = blocks[0] if len(blocks) == 1 else np.hstack(blocks), np.frombuffer(report["rates"])
     records = Records.blank(steps, model.size)
     records.theta[:], records.cost[:], records.gradient[:] = thetas[: len(steps)], np.nan, np.nan
     if "gradients" in report:

@@ -1,5 +1,7 @@
 """The steps of a script's run that are kept: the latest used within a budget, and an outline of them all."""
 
+import threading
+import weakref
 from bisect import bisect_right, insort
 
 import numpy as np
@@ -9,8 +11,11 @@ from gdtui.engine.parameters import LISTED
 from gdtui.engine.records import Records, joined, thinned
 from gdtui.engine.timelines.timeline import Chunk
 
-BUDGET = 256 * 2**20  # bytes
+BUDGET = 256 * 2**20  # bytes, for all runs together
+FEWEST = 3  # chunks that a run keeps in any case
 BEHIND = 5000  # steps
+LOCK = threading.RLock()  # for whoever uses a store, since one makes room in the others
+_STORES: "weakref.WeakSet[Store]" = weakref.WeakSet()
 
 
 def together(chunks: list[Chunk]) -> Chunk:
@@ -36,6 +41,8 @@ class Store:
         self._firsts: list[int] = []
         self._outline: Records | None = None  # its score is alpha; of a large model it has no parameters
         self.reached = -1
+        with LOCK:
+            _STORES.add(self)
 
     def at(self, step: int) -> Chunk | None:
         """From this step on, as far as one chunk goes."""
@@ -59,9 +66,7 @@ class Store:
         self._chunks[chunk.records.first] = chunk
         insort(self._firsts, chunk.records.first)
         self._bytes += _size(chunk)
-        while self._bytes > BUDGET and len(self._chunks) > 3:
-            self._firsts.remove(oldest := next(iter(self._chunks)))
-            self._bytes -= _size(self._chunks.pop(oldest))
+        self._make_room()
         if chunk.records.last > self.reached:
             new = chunk[max(self.reached + 1 - chunk.records.first, 0) :]
             records, width = new.records, self._model.size if self._model.size <= LISTED else 0
@@ -75,6 +80,16 @@ class Store:
             )
             self._outline = _thinned(joined([self._outline, _thinned(slim)]) if self._outline else slim)
             self.reached = records.last
+
+    def _make_room(self) -> None:
+        """At the cost of the other runs first."""
+        stores = sorted(_STORES, key=lambda store: store is self)
+        excess = sum(store._bytes for store in stores) - BUDGET
+        for store in stores:
+            while excess > 0 and len(store._chunks) > FEWEST:
+                store._firsts.remove(oldest := next(iter(store._chunks)))
+                size = _size(store._chunks.pop(oldest))
+                store._bytes, excess = store._bytes - size, excess - size
 
     def outline(self, last: int) -> Chunk:
         assert self._outline is not None

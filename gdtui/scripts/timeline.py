@@ -1,7 +1,6 @@
 """The steps of a user's script. They are recorded as they are needed, and what is not held is run again."""
 
 import math
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,9 +25,9 @@ from gdtui.scripts.inspector import Inspector, as_float
 from gdtui.scripts.recorder.channel import Message
 from gdtui.scripts.script import Plan, Script, told
 from gdtui.scripts.steps import choose_cost, chunk_of, costs_of
-from gdtui.scripts.store import Store, together
+from gdtui.scripts.store import LOCK, Store, together
 
-AHEAD = 200  # steps that are recorded before they are asked for
+AHEAD = 200  # steps that are recorded before they are asked for, and more in a long run
 MOST_WRITES = 100_000  # of the script's output, that are kept
 SAVED = 2_000_000  # numbers, up to which a saved file has every step
 
@@ -57,7 +56,7 @@ class ScriptTimeline(Timeline):
         self.loop, self.edits, self.problem, self.model = loop, list(edits), loop.problem, loop.model
         self.check_cancel = check_cancel  # for the waits that no caller expects
         self.job: Message = {"plan": loop.plan, "edits": self.edits, "keeps_output": True}
-        self._store, self._lock = Store(self.model), threading.RLock()
+        self._store, self._lock = Store(self.model), LOCK
         self.inspector = Inspector(self)
         if not edits:
             loop.unchanged = self
@@ -94,7 +93,8 @@ class ScriptTimeline(Timeline):
                     return chunk
                 first = self.reached + 1 if step > self.reached else self._store.gap_from(step)
                 held = self._store.next_held(step)
-            self._record(first, max(last, step + AHEAD) if held is None else held - 1, check_cancel)
+            ahead = step + max(AHEAD, step // 4)
+            self._record(first, max(last, ahead) if held is None else held - 1, check_cancel)
         return None
 
     def _record(self, first: int, last: int, check_cancel: CheckCancel) -> None:
