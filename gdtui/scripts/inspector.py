@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 NEARBY = 100  # steps on each side at which an expression is worked out too
 MOST_VALUES = 100_000
+TRIED = 500_000  # numbers in one order for trials
 PRINTED = 50  # writes that a listing looks back over
 _TRIALS = threading.Lock()
 
@@ -136,12 +137,16 @@ class Inspector:
         here = timeline.around(step)
         points = np.vstack([here.records.theta, thetas, here.records.theta])
         costs = [] if loop.cost is None else [loop.plan["costs"][loop.cost]]
+        lots, found = max(TRIED // loop.model.size, 1), []
         with _TRIALS:
-            report = self._ask(
-                "try", {"first": step, "last": step, "trials": points.tobytes()}, check_cancel, costs=costs
-            )
-        results = np.frombuffer(report.get("results", b"")).reshape(len(points), -1)
-        if not (results.size and np.array_equal(results[0], results[-1])):  # the loop's state could not be put back
+            for first in range(0, len(points), lots):
+                order = {"first": step, "last": step, "trials": points[first : first + lots].tobytes()}
+                if "results" not in (report := self._ask("try", order, check_cancel, costs=costs)):
+                    return np.full(len(thetas), np.nan)
+                found.append(np.frombuffer(report["results"]))
+                check_cancel()
+        results = np.concatenate(found).reshape(len(points), -1)
+        if not np.array_equal(results[0], results[-1]):  # the loop's state could not be put back
             return np.full(len(thetas), np.nan)
         if costs:
             return np.array(results[1:-1, 0])

@@ -269,6 +269,7 @@ class Recorder:
             for start in range(0, len(points), size):
                 self._replacement = points[start : start + size].tolist()
                 self.notes.costs = [{} for _ in self.notes.costs]
+                self._progress[0] -= 1  # any change tells the debugger that it is not stuck
                 yield snapshot.restored()
                 if self.frozen:
                     results.append(next(iter(self.notes.costs[0].values()), math.nan))
