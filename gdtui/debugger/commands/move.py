@@ -100,6 +100,9 @@ def proceed(workspace: Workspace, most: str) -> Reply:
     """Run at full speed to a breakpoint, or until it converges, stalls or diverges."""
     descent = workspace.descent
     model, before = descent.model, descent.state.step
+    is_broken_from_the_start = (before, descent.state.status, workspace.display.phase) == (0, "exploded", 0)
+    if workspace.script and is_broken_from_the_start and (found := script.find_first_nan(workspace)):
+        return state_reply(workspace, found, stopped="exploded")
     endless = not most and model.cost and model.cost.classifies and best(model).separable
     if most:
         limit = whole("the most steps", most)

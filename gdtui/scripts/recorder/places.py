@@ -15,7 +15,7 @@ from .values import numpy, shape_of
 
 MOST_VISITED = 20_000
 MOST_ITEMS = 200  # of one list or dict
-DEEPEST = 6
+DEEPEST = 9
 
 
 class Place(NamedTuple):

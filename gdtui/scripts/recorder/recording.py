@@ -122,7 +122,7 @@ class Recorder:
         if not self.on or isinstance(error, Restart):
             return
         self.on, self._ends = False, (self._ends[0], self._sample())
-        values = self._parameters()
+        values = [read(path, self._frame) for path in self._plan["last_paths" if self.moved else "paths"]]
         is_still = self.step >= 0 and flat(values) == flat(self._values[-len(values) :])
         if self.step < 0 or not (isinstance(error, Exception) or (is_still and not self.exhausted)):
             self.begin(*values)

@@ -178,7 +178,13 @@ class _Tracer:
             names = set(event.targets) if after else self.flow.origins(node)
             is_passed_on = isinstance(node, ast.Call) and self.flow.program.is_library_call(node)
             if len(shown.steps) == 1 and min(shown.steps) >= 0 and shown.curved and shown.smooth:
-                if names & feeders and (after or not is_passed_on):
+                is_copy = bool(shown.made_from) and isinstance(
+                    event.value if after else node, (ast.Name, ast.Attribute)
+                )
+                is_history = isinstance(node, (ast.Name, ast.Attribute)) and any(
+                    each.adds for name in names for each in self.flow.definitions.get(name, ())
+                )
+                if is_copy or is_history or (names & feeders and (after or not is_passed_on)):
                     continue
                 for earlier in shown.made_from & found.keys():
                     found[earlier]["used_by"].append(number(node))
@@ -189,6 +195,10 @@ class _Tracer:
             in_batches = self.inner_loop in event.context.loops and not (
                 target in self.parameters or trace.steps == {1}
             )
+            if target in feeders and not (target.startswith("#") or target.endswith(":return")):
+                stored = stored._replace(
+                    curved=False
+                )  # the mean of an error is a gradient, however the error came about
             self.known[target] = stored._replace(smooth=False) if target in self.gradients or in_batches else stored
 
     def _described(self, node: ast.expr, event: Event, after: bool, step: int) -> dict[str, Any]:

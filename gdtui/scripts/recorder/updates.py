@@ -93,6 +93,10 @@ def split_off_memory(matched: dict[str, list[Update]], flow: Flow) -> tuple[list
                     memory.add(name)
             else:
                 memory.add(min(name, source, key=last_made.__getitem__))
+    # With a look ahead, the gradient is worked out from the velocity too. It still is the move of something else.
+    changes = [term for name in carried - scaled for update in matched[name] for term in update.change]
+    moves = {name for term in changes for factor in factors(term, flow, []) for name in flow.origins(factor.node)}
+    memory |= {name for name in scaled if any(update.holders & moves for update in matched[name])}
     parameters = sorted(carried - memory, key=last_made.__getitem__)
     return (parameters, sorted(memory)) if parameters else (sorted(carried), [])
 

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from .stand_ins import StandIn
+
 LISTED = 100  # numbers, up to which an array is given whole
 
 
@@ -19,13 +21,15 @@ def numpy() -> Any:
 
 
 def _is_array(value: Any) -> bool:
-    return hasattr(type(value), "__array__") and hasattr(value, "shape")
+    return hasattr(type(value), "__array__") and not isinstance(value, StandIn) and hasattr(value, "shape")
 
 
 def shape_of(value: Any) -> tuple[int, ...] | None:
     """None unless it is a real number, or an even block of them."""
     if isinstance(value, (float, int)):
         return None if isinstance(value, bool) else ()
+    if isinstance(value, StandIn):
+        return None
     if _is_array(value):
         kind = getattr(getattr(value, "dtype", None), "kind", "f")
         if kind == "O" and value.size:

@@ -1,0 +1,78 @@
+"""All that a run needs to record a descent, as plain data."""
+
+from __future__ import annotations
+
+import ast
+
+from .flow import Flow, closure, terms
+from .places import Place, places, read
+from .probe import SAMPLED, Evidence, Plan, Probe
+from .program import number
+from .roles import Roles
+from .updates import Update, inputs, split_off_memory
+from .values import flat, shape_of
+
+
+def plan_of(probe: Probe, matched: dict[Place, Evidence]) -> Plan:
+    program, suspect, frame = probe.program, probe.suspect, probe.frame
+    flow, loop = suspect.flow, suspect.loop
+    by_variable: dict[str, list[Update]] = {}
+    for place, evidence in matched.items():
+        by_variable[place.variable] = list(dict.fromkeys([*by_variable.get(place.variable, []), *evidence.updates]))
+    parameters, memory = split_off_memory(by_variable, flow)
+    # A total that is emptied after each update remembers nothing.
+    memory = [name for name in memory if any(each.touched for place, each in matched.items() if place.variable == name)]
+    updates = [each for each in suspect.updates if any(each in by_variable[name] for name in parameters)]
+    roles = Roles(flow, frozenset(parameters), updates, [each for name in memory for each in by_variable[name]])
+    in_order = sorted(matched, key=lambda place: min(map(suspect.updates.index, matched[place].updates)))
+    in_order = in_order if len(by_variable) == len(matched) else list(matched)  # layers stay together
+    paths = [place.path for place in in_order if place.variable in parameters]
+    paths += [path for path in _forgotten(probe, updates, set(by_variable)) if path not in paths]
+    first = min((update.event for update in updates), key=flow.events.index).context.top or loop.body[0]
+    outer = probe.outer_loops
+    return {
+        "loop": number(loop),
+        "entry": suspect.entries,
+        "outer": number(outer[0]) if outer else None,
+        "outermost": number(outer[-1] if outer else loop),
+        "file": program.source_of[loop].path,
+        "line": loop.lineno,
+        "place": program.where(loop),
+        "update": number(first),
+        "update_line": first.lineno,
+        "paths": paths,
+        "last_paths": [probe.ends.get(path, path) for path in paths],
+        "shapes": [list(shape_of(read(path, frame)) or ()) for path in paths],
+        "memory": [place.path for place in matched if place.variable in memory],
+        "sums": [[number(update.sum), number(update.old)] for update in updates],
+        "rates": roles.rates(),
+        "gradients": roles.gradients(),
+        "costs": roles.costs(loop, Flow(program, outer[0]) if outer else None),
+        "variables": sorted(
+            name for name, value in {**frame.f_globals, **frame.f_locals}.items() if not callable(value)
+        ),
+        "names": sorted({*frame.f_globals, *(node.id for node in program.nodes if isinstance(node, ast.Name))}),
+    }
+
+
+def _forgotten(probe: Probe, updates: list[Update], carried: set[str]) -> list[str]:
+    """A 0 that is added on the way to the gradient was meant to be learned, though nothing updates it."""
+    flow = probe.suspect.flow
+    used = set().union(*(inputs(update, flow) for update in updates))
+    added = set()
+    for event in flow.events:
+        for node in ast.walk(event.value) if used & set(event.targets) else ():
+            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+                parts = [term for term, positive in terms(node) if positive]
+                if any(
+                    isinstance(term, (ast.BinOp, ast.Call)) and closure(flow.reads(term), flow.computed_from) & carried
+                    for term in parts
+                ):
+                    added |= {flow.holder(term) or "" for term in parts if isinstance(term, (ast.Name, ast.Attribute))}
+    steady = {name for name in closure(added, flow.copied_from) if name not in flow.definitions} - carried
+    zeros: dict[tuple[str, int], str] = {}
+    for place in places(probe.program, probe.suspect.loop, probe.frame, steady):
+        if "[" not in place.path and not any(flat(read(place.path, probe.frame), SAMPLED)):
+            owner = place.path.rpartition(".")[0]  # which may have several names
+            zeros.setdefault((place.variable, id(read(owner, probe.frame)) if owner else 0), place.path)
+    return list(zeros.values())

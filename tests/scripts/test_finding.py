@@ -1,0 +1,220 @@
+"""Each way of writing a descent opens on its loop and parameters, and ends on the bits of a plain run."""
+
+import runpy
+import textwrap
+
+import numpy as np
+import pytest
+
+from gdtui import Debugger
+
+DATA = """
+import numpy as np
+X = np.array([[1.0, 0.5], [1.0, -1.0], [1.0, 2.0], [1.0, 0.25]])
+y = np.array([2.0, -1.0, 5.5, 1.0])
+"""
+
+# Each: the script, in which `# here` marks the loop and `result` is its own answer; the parameters; the steps; alpha.
+SHAPES = {
+    "plain Python, a while loop, a bare literal": (
+        """
+        x = 5
+        while abs(2 * x - 2) > 1e-3:  # here
+            x = x - 0.25 * (2 * x - 2)
+        result = [x]
+        """,
+        ["x"], 13, 0.25,
+    ),
+    "a break before the new value is taken": (
+        """
+        x = 4.0
+        for _ in range(100):  # here
+            ahead = x - 0.25 * 2 * x
+            if abs(ahead - x) < 0.1:
+                break
+            x = ahead
+        result = [x]
+        """,
+        ["x"], 5, 0.25,
+    ),
+    "in place, in a class": (
+        """
+        class Line:
+            def fit(self, pace):
+                self.w, self.shift = np.zeros(2), 0
+                for _ in range(30):  # here
+                    miss = X @ self.w + self.shift - y
+                    self.w -= pace * X.T @ miss / 4
+                    self.shift -= pace * miss.mean()
+        line = Line()
+        line.fit(0.1)
+        result = [line.w, line.shift]
+        """,
+        ["self.w", "self.shift"], 30, 0.1,
+    ),
+    "through a function that returns a tuple": (
+        """
+        def advance(m, c, rate):
+            miss = m * X[:, 1] + c - y
+            return m - rate * (miss * X[:, 1]).mean(), c - rate * miss.mean()
+        m = c = 0
+        for _ in range(20):  # here
+            m, c = advance(m, c, 0.05)
+        result = [m, c]
+        """,
+        ["m", "c"], 20, 0.05,
+    ),
+    "mini-batches in epochs": (
+        """
+        rng, t = np.random.default_rng(3), np.zeros(2)
+        for epoch in range(7):
+            for rows in rng.permutation(4).reshape(2, 2):  # here
+                t = t - 0.05 * X[rows].T @ (X[rows] @ t - y[rows])
+        result = [t]
+        """,
+        ["t"], 14, 0.05,
+    ),
+    "element by element, after a total": (
+        """
+        t = [0.0, 0.0]
+        for _ in range(9):  # here
+            pull = [0.0, 0.0]
+            for row, target in zip(X.tolist(), y.tolist()):
+                for j in range(2):
+                    pull[j] += (row[0] * t[0] + row[1] * t[1] - target) * row[j]
+            for j in range(2):
+                t[j] -= 0.02 * pull[j]
+        result = [t]
+        """,
+        ["t"], 9, 0.02,
+    ),
+    "layers in a dict": (
+        """
+        net = {"A": np.full((2, 3), 0.1) * [1, 2, 3], "B": np.array([0.3, -0.2, 0.1])}
+        for _ in range(12):  # here
+            hidden = np.tanh(X @ net["A"])
+            miss = hidden @ net["B"] - y
+            slopes = {"B": hidden.T @ miss, "A": X.T @ (np.outer(miss, net["B"]) * (1 - hidden**2))}
+            for key in net:
+                net[key] = net[key] - 0.01 * slopes[key]
+        result = [net["A"], net["B"]]
+        """,
+        ["net['A']", "net['B']"], 12, 0.01,
+    ),
+    "momentum that looks ahead": (
+        """
+        t, speed = np.zeros(2), np.zeros(2)
+        for _ in range(15):  # here
+            slope = X.T @ (X @ (t - 0.9 * speed) - y)
+            speed = 0.9 * speed + 0.01 * slope
+            t = t - speed
+        result = [t]
+        """,
+        ["t"], 15, 0.01,
+    ),
+    "Adam by hand": (
+        """
+        t, first, second = np.zeros(2), 0, 0
+        for k in range(1, 11):  # here
+            slope = X.T @ (X @ t - y)
+            first = 0.9 * first + 0.1 * slope
+            second = 0.999 * second + 0.001 * slope**2
+            t -= 0.03 * (first / (1 - 0.9**k)) / (np.sqrt(second / (1 - 0.999**k)) + 1e-8)
+        result = [t]
+        """,
+        ["t"], 10, 0.03,
+    ),
+    "rows of a history": (
+        """
+        path = np.zeros(9)
+        path[0] = 3
+        for i in range(8):  # here
+            path[i + 1] = path[i] - 0.1 * 2 * path[i]
+        result = [path[-1]]
+        """,
+        ["path[i]"], 8, 0.1,
+    ),
+    "after loops that are no descents, with plots": (
+        """
+        import matplotlib.pyplot as plt
+        total, count, figure = 0, 0, plt.figure()
+        for value in y:
+            total += value
+            count = count + 1
+        level = 0.0
+        for _ in range(6):  # here
+            level += 0.5 * (total / count - level)
+            plt.plot(level)
+        result = [level]
+        """,
+        ["level"], 6, 0.5,
+    ),
+}  # fmt: skip
+
+
+def written(tmp_path, text):
+    path = tmp_path / "train.py"
+    path.write_text(DATA + textwrap.dedent(text))
+    return path
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_it_opens_on_the_loop_and_ends_on_the_same_bits(shape, tmp_path):
+    text, names, steps, alpha = SHAPES[shape]
+    path = written(tmp_path, text)
+    debugger = Debugger(path)
+    start = debugger.execute("state").plain
+    line = next(k for k, each in enumerate(path.read_text().split("\n"), 1) if each.endswith("# here"))
+    assert f"line {line} " in debugger.workspace.origin.notes[0]
+    assert (list(start["parameters"]), start["alpha"]) == (names, alpha)
+
+    end = debugger.execute("continue").plain
+    assert (end["stopped"], end["step"]) == ("end", steps)
+    without_plots = text.replace("import matplotlib.pyplot as plt", "from unittest.mock import Mock; plt = Mock()")
+    expected = runpy.run_path(str(written(tmp_path, without_plots)))["result"]
+    assert [block["value"] for block in end["parameters"].values()] == [np.array(each).tolist() for each in expected]
+    assert debugger.execute("goto 0").plain["parameters"] == start["parameters"]
+
+
+def test_with_momentum_the_gradient_is_the_scripts_own_and_not_the_move(tmp_path):
+    debugger = Debugger(written(tmp_path, SHAPES["Adam by hand"][0]))
+    state, data = debugger.execute("step 4").plain, runpy.run_path(str(tmp_path / "train.py"))
+    assert state["dw"] == pytest.approx(data["X"].T @ (data["X"] @ state["w"] - data["y"]))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "loss = np.mean(miss**2) / 2\n    t -= 0.1 * X.T @ miss / 4\n    previous = loss",
+        "t -= 0.1 * X.T @ miss / 4\n    kept.append(np.mean((X @ t - y) ** 2) / 2)",
+        "slope = X.T @ miss / 4\n    print(np.linalg.norm(slope), np.mean(miss**2) / 2)\n    t -= 0.1 * slope",
+        "half = np.mean(miss**2) / 2\n    root = np.sqrt(half)\n    t -= 0.1 * X.T @ miss / 4",
+    ],
+)
+def test_the_cost_is_that_of_the_steps_own_parameters(body, tmp_path):
+    path = written(tmp_path, f"t, kept = np.zeros(2), []\nfor _ in range(20):\n    miss = X @ t - y\n    {body}\n")
+    state, data = Debugger(path).execute("step 5").plain, runpy.run_path(str(path))
+    assert state["cost"] == pytest.approx(np.mean((data["X"] @ state["w"] - data["y"]) ** 2) / 2)
+
+
+def test_a_gradient_that_is_never_used_is_no_cost_and_its_bias_is_still_a_parameter(tmp_path):
+    text = """
+    w, bias = np.zeros(2), 0.0
+    for _ in range(5):
+        miss = 1 / (1 + np.exp(-(X @ w + bias))) - (y > 1)
+        unused = miss.mean()
+        w -= 0.1 * X.T @ miss
+    """
+    state = Debugger(written(tmp_path, text)).execute("step").plain
+    assert (list(state["parameters"]), state["cost"]) == (["w", "bias"], None)
+
+
+def test_a_loop_in_a_module_beside_the_script(tmp_path):
+    (tmp_path / "fitting.py").write_text(
+        "def fit(x):\n    for _ in range(3):\n        x -= 0.25 * 2 * x\n    return x\n"
+    )
+    (tmp_path / "main.py").write_text("import fitting\nprint(fitting.fit(8.0))\n")
+    end = Debugger(tmp_path / "main.py").execute("continue").plain
+    assert (end["w"], end["source"]["printed"]) == ([1.0], ["1.0"])
+    assert end["file"].endswith("fitting.py")
+    assert sorted(path.name for path in tmp_path.iterdir() if path.name != "state") == ["fitting.py", "main.py"]
