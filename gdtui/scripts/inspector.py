@@ -101,7 +101,7 @@ class Inspector:
         if costs:
             return np.array(results[1:-1, 0])
         with np.errstate(all="ignore"):
-            slopes = (thetas - results[1:-1]) / np.nan_to_num(here.alpha[0], nan=1.0)
+            slopes = (thetas - results[1:-1]) / np.nan_to_num(abs(here.alpha[0]), nan=1.0)
             heights = np.append(
                 0, np.cumsum(np.einsum("ij,ij->i", (slopes[1:] + slopes[:-1]) / 2, np.diff(thetas, axis=0)))
             )

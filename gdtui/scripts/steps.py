@@ -24,7 +24,7 @@ def chunk_of(report: Message, model: Model, plan: Plan) -> Chunk:
     elif not plan["memory"]:
         moved = len(thetas) - 1
         with np.errstate(all="ignore"):
-            records.gradient[:moved] = (thetas[:-1] - thetas[1:]) / np.where(np.isnan(alpha), 1, alpha)[
+            records.gradient[:moved] = (thetas[:-1] - thetas[1:]) / np.where(np.isnan(alpha), 1, abs(alpha))[
                 :moved, None
             ] + 0.0
     return Chunk(model, records, alpha)

@@ -124,6 +124,33 @@ SHAPES = {
         """,
         ["t"], 10, 0.03,
     ),
+    "momentum and weight decay, each in two statements": (
+        """
+        t, speed = np.ones(2), np.zeros(2)
+        for _ in range(15):  # here
+            slope = X.T @ (X @ t - y)
+            speed *= 0.9
+            speed -= 0.01 * slope
+            t *= 0.999
+            t += speed
+        result = [t]
+        """,
+        ["t"], 15, 0.01,
+    ),
+    "a new data class at each step": (
+        """
+        import dataclasses
+        @dataclasses.dataclass
+        class Point:
+            a: float
+            b: float
+        at = Point(3, 4)
+        for _ in range(5):  # here
+            at = Point(at.a - 0.1 * 2 * at.a, b=at.b - 0.1 * 6 * at.b)
+        result = [at.a, at.b]
+        """,
+        ["at.a", "at.b"], 5, 0.1,
+    ),
     "rows of a history": (
         """
         path = np.zeros(9)
@@ -137,10 +164,11 @@ SHAPES = {
     "after loops that are no descents, with plots": (
         """
         import matplotlib.pyplot as plt
-        total, count, figure = 0, 0, plt.figure()
+        total, count, mean, figure = 0, 0, 0, plt.figure()
         for value in y:
             total += value
             count = count + 1
+            mean += (value - mean) / count
         level = 0.0
         for _ in range(6):  # here
             level += 0.5 * (total / count - level)
@@ -218,3 +246,13 @@ def test_a_loop_in_a_module_beside_the_script(tmp_path):
     assert (end["w"], end["source"]["printed"]) == ([1.0], ["1.0"])
     assert end["file"].endswith("fitting.py")
     assert sorted(path.name for path in tmp_path.iterdir() if path.name != "state") == ["fitting.py", "main.py"]
+
+
+def test_a_negative_rate_that_is_added_does_not_turn_the_gradient_round(tmp_path):
+    path = written(tmp_path, "x, pace = 3.0, -0.25\nfor _ in range(3):\n    x += pace * 2 * x\n")
+    assert Debugger(path).execute("state").plain["dw"] == [6.0]
+
+
+def test_a_factor_of_the_gradient_is_not_passed_off_as_the_gradient(tmp_path):
+    text = "x, v = 3.0, 0\nfor _ in range(5):\n    v = 0.9 * v - 0.1 * 2 * x\n    x += v\n"
+    assert Debugger(written(tmp_path, text)).execute("state").plain["dw"] == [None]

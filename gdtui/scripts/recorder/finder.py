@@ -15,7 +15,7 @@ from .places import read
 from .plan import plan_of
 from .probe import SAMPLED, Plan, Probe, Suspect, is_counting
 from .program import Program, number
-from .updates import feeds_back, inputs, updates_in
+from .updates import feeds_back, inputs, is_running_mean, updates_in
 from .values import flat, shape_of
 
 __all__ = ["SAMPLED", "Finder", "Plan", "continues"]
@@ -51,6 +51,13 @@ class Finder:
             rewriter.on_leaving[key].append(code(f"HOOKS.leave({key})", suspect.loop))
             watched.update({update.key: update for update in suspect.updates})
         for key, update in watched.items():
+            for node in update.shrunk:
+                if isinstance(node, ast.AugAssign):
+                    rewriter.before[number(node)].append(
+                        code(f"HOOKS.sees({key}, VALUE)", node, VALUE=as_read(node.target))
+                    )
+                else:
+                    rewriter.wraps[number(node)].append(call(f"HOOKS.sees({key}, VALUE)"))
             if isinstance(update.sum, ast.AugAssign) and update.old is update.sum.target:
                 watch = code(f"HOOKS.sees({key}, VALUE)", update.sum, VALUE=as_read(update.old))
                 rewriter.before[number(update.sum)].append(watch)
@@ -145,7 +152,7 @@ def _suspects(program: Program, line: int | None, lenient: bool) -> list[Suspect
             likely = [each for each in updates if not each.scaled and not is_counting(each)]
             updates = [each for each in likely if each.subtracts or feeds_back(each, whole)]
         else:
-            fed_back = [each for each in updates if feeds_back(each, flow)]
+            fed_back = [each for each in updates if feeds_back(each, flow) and not is_running_mean(each, flow)]
             used = set().union(*(inputs(each, flow) for each in fed_back))
             # One that is only used by the others, such as a bias whose gradient happens not to depend on it.
             updates = [each for each in updates if each in fed_back or (each.holders & used and not is_counting(each))]

@@ -260,6 +260,10 @@ class Flow:
         if isinstance(node, ast.NamedExpr):
             self._assign(node.target, node.value, context, statement)
         elif isinstance(node, ast.Call):
+            fields = self.program.fields.get(callee_name(node), [])
+            named = [(keyword.arg, keyword.value) for keyword in node.keywords if keyword.arg in fields]
+            for name, value in (*zip(fields, node.args), *named):
+                self.events.append(Event([attribute_variable(str(name))], value, context, node))
             for k, function in enumerate(self.program.callees(node)[0]):
                 self._call(node, function, context, statement)
                 returned = [f"{number(function)}:return"]

@@ -56,6 +56,11 @@ class Program:
                 self.parent.update((child, node) for child in ast.iter_child_nodes(node))
         self.loops: list[Loop] = [node for node in self.nodes if isinstance(node, LOOPS)]
         self._locals: dict[Function, set[str]] = {}
+        self.fields = {  # of each data class, whose constructor is written nowhere
+            node.name: [ast.unparse(each.target) for each in node.body if isinstance(each, ast.AnnAssign)]
+            for node in self.nodes
+            if isinstance(node, ast.ClassDef) and node.decorator_list
+        }
         self._index_functions()
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:

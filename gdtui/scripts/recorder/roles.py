@@ -62,7 +62,8 @@ class Roles:
             for update in group:
                 near = [each for each in self._factors(update) if each.depth == 0 and not each.divides]
                 direct = [each.node for each in near if self._varies(each.node, stop_at=remembered)]
-                if len(direct) == 1 and not isinstance(direct[0], ast.BinOp):
+                steady = [each for each in self._factors(update) if each.depth == 0 and not self._varies(each.node)]
+                if len(direct) == 1 and len(steady) <= 1 and not isinstance(direct[0], ast.BinOp):  # else it is a part
                     found.append(number(direct[0]))
             if found:
                 return found

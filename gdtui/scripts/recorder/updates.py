@@ -22,6 +22,7 @@ class Update:
     subtracts: bool
     holders: set[str]  # the variables that `old` may be kept in
     event: Event
+    shrunk: list[ast.AST]  # statements before it in the pass that multiply `old`, as in `v *= 0.9`
 
     @property
     def key(self) -> int:
@@ -47,8 +48,32 @@ def updates_in(flow: Flow) -> list[Update]:
                 holders = closure(flow.origins(old), flow.copied_from)
                 if value_of(node) in holders and not isinstance(old, ast.BinOp):
                     subtracts = any(not added for _, added in parts)
-                    found.append(Update(node, old, change, is_product, subtracts, holders, event))
+                    shrunk = list(_shrinking(flow, flow.holder(old), event))
+                    found.append(
+                        Update(node, old, change, is_product or bool(shrunk), subtracts, holders, event, shrunk)
+                    )
     return found
+
+
+def _shrinking(flow: Flow, variable: str | None, update: Event) -> Iterator[ast.AST]:
+    for event in flow.definitions.get(variable or "", ()):
+        value = event.value
+        if event is update:
+            return
+        if isinstance(value, ast.AugAssign) and isinstance(value.op, (ast.Mult, ast.Div)):
+            yield value
+        elif isinstance(value, ast.BinOp):
+            yield from (factor for factor in _multiplied(value) if flow.holder(factor) == variable)
+
+
+def is_running_mean(update: Update, flow: Flow) -> bool:
+    """`mean += (value - mean) / count` feeds back too, but nobody means it as a descent."""
+    change = update.change[0]
+    if update.subtracts or not (isinstance(change, ast.BinOp) and isinstance(change.op, ast.Div)):
+        return False
+    is_difference = is_sum(change.left) or isinstance(change.left, ast.Name)
+    counts = flow.reads(change.right) & flow.definitions.keys()
+    return is_difference and bool(counts) and not closure(counts, flow.computed_from) & update.holders
 
 
 def _multiplied(node: ast.expr) -> list[ast.expr]:
