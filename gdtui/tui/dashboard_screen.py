@@ -53,10 +53,12 @@ class DashboardScreen(Screen[None]):
                 yield PanelWidget("cost-line")
                 yield PanelWidget("watches")
                 yield PanelWidget("lesson-table")
-                with Responsive("plots", widths=(72, 110, 150), heights=(7, 26)):
-                    yield PanelWidget("whiteboard")
-                    for number in range(1, MOST_PLOTS + 1):
-                        yield PanelWidget(f"plot-{number}", classes="plot")
+                with Vertical(id="stage"):
+                    yield PanelWidget("source")
+                    with Responsive("plots", widths=(72, 110, 150), heights=(7, 26)):
+                        yield PanelWidget("whiteboard")
+                        for number in range(1, MOST_PLOTS + 1):
+                            yield PanelWidget(f"plot-{number}", classes="plot")
                 yield PanelWidget("notice")
         yield PanelWidget("update")
         yield PanelWidget("sentence")

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from threading import Condition, Thread
 from typing import NamedTuple
 
@@ -11,10 +12,10 @@ from gdtui.debugger.commands.move import play_on
 from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.debugger import Debugger
 from gdtui.engine.interrupt import Interrupted
-from gdtui.engine.models.model import Model
 from gdtui.engine.state import State
 from gdtui.errors import InputError
 from gdtui.tui import frames
+from gdtui.tui.background import Background
 from gdtui.tui.frames import Frame, SharedLayout
 from gdtui.views import header
 from gdtui.views.canvas import Canvas, Change
@@ -70,7 +71,9 @@ class Worker(Thread):
         self._held = self._closing = self.busy = False
         self._posted = self._link_free = self._next_tick = 0.0
         self._speed = Speedometer()
-        self._fitting: set[Model] = set()
+        self._background, self._slices = Background(self._wake, self.redraw, fail), dashboard.cache.slices
+        self._slices.in_background = partial(self._background.start, "bowl")
+        self._slices.check_cancel = debugger.descent.interrupt.check
         self.workspace.on_screen, self.workspace.progress = True, self._loading
         self.workspace.picture = self._picture
         debugger.descent.due = self._due
@@ -79,7 +82,7 @@ class Worker(Thread):
     @property
     def idle(self) -> bool:
         with self._wake:
-            return not (self._jobs or self.busy or self._stale or self._fitting)
+            return not (self._jobs or self.busy or self._stale or self._background.busy)
 
     @property
     def long_running(self) -> bool:
@@ -116,6 +119,7 @@ class Worker(Thread):
     def close(self) -> None:
         """Come to rest at a valid state. Keys that were already pressed still count."""
         self._layout.close()
+        self._slices.abandon()
         with self._wake:
             self._closing = True
             self._wake.notify()
@@ -241,7 +245,8 @@ class Worker(Thread):
 
     def _picture(self) -> str:
         self.dashboard.plots_ready = True
-        drawing = frames.draw(self.dashboard, self.workspace, self._layout)
+        with self._slices.waiting():
+            drawing = frames.draw(self.dashboard, self.workspace, self._layout)
         return canvas_svg(drawing.whole(), self.workspace.display.theme)
 
     def _draw(self) -> None:
@@ -251,16 +256,5 @@ class Worker(Thread):
         if not self.dashboard.plots_ready:
             self.dashboard.plots_ready = True
             self.redraw()
-        elif best_if_ready(model) is None and model not in self._fitting:
-            self._fitting.add(model)
-            Thread(target=self._fit, args=(model,), name="gdtui-fit", daemon=True).start()
-
-    def _fit(self, model: Model) -> None:
-        try:
-            best(model)
-        except Exception as error:
-            self._fail(error)
-        with self._wake:
-            self._stale = True
-            self._fitting.discard(model)
-            self._wake.notify()
+        elif best_if_ready(model) is None:
+            self._background.start(model, partial(best, model))

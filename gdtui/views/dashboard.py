@@ -14,7 +14,7 @@ from gdtui.views import footer, header, narration, whiteboard_panel
 from gdtui.views.canvas import Canvas, Span
 from gdtui.views.layout import wrapped
 from gdtui.views.numbers.cost import cost_rows, draw_cost, draw_cost_line
-from gdtui.views.numbers.parameters import draw_parameters, parameters_width
+from gdtui.views.numbers.parameters import draw_parameters, parameter_rows, parameters_width
 from gdtui.views.numbers.setup import draw_setup
 from gdtui.views.numbers.watches import watch_lines
 from gdtui.views.scene import FrameCache, Scene
@@ -73,7 +73,7 @@ class Dashboard:
         sentence = wrapped(narration.sentence(scene), screen.width - 2)
         table = {
             "header": Panel(partial(header.draw, activity=self.activity)),
-            "parameters": Panel(draw_parameters, rows=1 + scene.model.size + BORDER),
+            "parameters": Panel(draw_parameters, rows=1 + len(parameter_rows(scene)) + BORDER),
             "cost": Panel(draw_cost, rows=cost_height, columns=spare_columns),
             "cost-line": Panel(draw_cost_line),
             "setup": Panel(draw_setup),
@@ -81,6 +81,11 @@ class Dashboard:
             "sentence": Panel(partial(footer.draw_sentence, text=" ".join(sentence))),
             "keys": Panel(partial(footer.draw_keys, keys=self.keys)),
         }
+        if scene.listing:
+            del table["setup"]
+            if scene.workspace.view != "source":
+                table["source"] = Panel(partial(_draw_view, view="source"))
+            table["keys"] = Panel(partial(footer.draw_keys, keys=footer.for_script(self.keys)))
         if watches := watch_lines(scene, room.width - 3):
             table["watches"] = Panel(partial(_draw_watches, lines=watches), rows=len(watches) + BORDER)
         if self.lesson:
@@ -91,20 +96,29 @@ class Dashboard:
             table["notice"] = _notice(self.notice, Ink.ALARM if self.alarm else Ink.NOTE, room.width)
         elif len(sentence) > 1:  # its own line cannot hold it
             table["notice"] = _notice(" ".join(sentence), Ink.NOTE, room.width)
-        if scene.workspace.display.phase:
+        if _at_whiteboard(scene):
             table["whiteboard"] = Panel(whiteboard_panel.draw)
         for number, view in enumerate(_plotted(scene)[:MOST_PLOTS], 1):
             table[f"plot-{number}"] = Panel(partial(_draw_view, view=view) if self.plots_ready else _draw_loading)
         return table
 
 
+def _at_whiteboard(scene: Scene) -> bool:
+    """For a script, the phase counts lines instead."""
+    return bool(scene.workspace.display.phase) and not scene.listing
+
+
 def _plotted(scene: Scene) -> list[str]:
     """The views to show, the most wanted first."""
     workspace = scene.workspace
-    if workspace.display.phase:
+    if _at_whiteboard(scene):
         return workspace.views[:1]
     others = workspace.views if workspace.view == workspace.views[0] else []
-    return list(dict.fromkeys([workspace.view, "cost", *others]))
+    views = list(dict.fromkeys([workspace.view, "cost", *others]))
+    if workspace.view == "source":
+        return views[:1]
+    has_bowl = scene.model.has_cost or scene.listing
+    return [view for view in views if view != "source" and (has_bowl or view != "bowl")]
 
 
 def _draw_view(canvas: Canvas, scene: Scene, view: str) -> None:

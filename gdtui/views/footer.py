@@ -7,6 +7,13 @@ from gdtui.views.scene import Scene
 from gdtui.views.theme import Ink, status_ink
 
 ALWAYS_SHOWN = 2  # the last keys: help and quit
+NOT_FOR_SCRIPTS = ("z", "m", "o")  # keys that need a table
+
+
+def for_script(keys: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Running a line comes right after stepping."""
+    rest = [(key, does) for key, does in keys if key not in ("i", *NOT_FOR_SCRIPTS)]
+    return [*rest[:2], ("i/I", "line"), *rest[2:]] if rest else []
 
 
 def draw_notice(canvas: Canvas, scene: Scene, lines: Sequence[str], ink: Ink) -> None:

@@ -13,6 +13,7 @@ from gdtui.figures import figure
 from gdtui.views.canvas import Canvas
 from gdtui.views.layout import table, wrapped
 from gdtui.views.scene import FrameCache, Scene, title
+from gdtui.views.script.text import loop_lines
 from gdtui.views.state_text import flat, state_lines
 
 Data = dict[str, Any]
@@ -173,6 +174,7 @@ WRITERS: dict[str, Callable[[Data, Workspace, int], list[str]]] = {
     "why": _why,
     "sweep": _sweep,
     "runs": _runs,
+    "loops": loop_lines,
     "help": _help,
     "view": _view,
     "setup": lambda data, workspace, width: table(

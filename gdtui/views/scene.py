@@ -1,5 +1,6 @@
 """What the panels of one frame have in common, worked out once."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,10 +11,12 @@ import numpy as np
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.arrays import Flags, Floats, Steps
 from gdtui.engine.models.model import Model
+from gdtui.engine.parameters import norm
 from gdtui.engine.replay.segment import Segment
 from gdtui.engine.replay.status import alpha_limit
 from gdtui.engine.run import Run
 from gdtui.engine.timelines.timeline import Chunk
+from gdtui.views.script.slices import Slices
 
 TRAIL = 12  # steps
 OVERLAID = 6  # other runs
@@ -25,7 +28,7 @@ class Path:
 
     steps: Steps
     theta: Floats
-    cost: Floats
+    cost: Floats  # or, for a script that computes none, the size of each step's move
 
 
 @dataclass
@@ -34,6 +37,7 @@ class FrameCache:
 
     frames: dict[str, tuple[object, Any]] = field(default_factory=dict)
     costs: WeakKeyDictionary[Segment, tuple[Steps, Floats]] = field(default_factory=WeakKeyDictionary)
+    slices: Slices = field(default_factory=Slices)
 
     def recall(self, name: str, key: object) -> Any:
         """What was kept under this name, if it was for the same key."""
@@ -48,6 +52,14 @@ def title(model: Model, j: int) -> str:
     """A parameter's label, with its column's name if it has one."""
     feature = model.feature(j)
     return model.parameters.label(j) if feature is None else f"{model.parameters.label(j)} {feature}"
+
+
+def _moves(steps: Steps, theta: Floats, chunks: list[Chunk]) -> Floats:
+    """Across a gap, moves to and fro would cancel, so there alpha times the gradient stands in if it is known."""
+    gaps = np.append(np.diff(steps), 0)
+    average = np.append(np.hypot.reduce(np.diff(theta, axis=0), axis=1, initial=0.0), np.nan) / gaps
+    plain = np.concatenate([abs(chunk.alpha) * np.linalg.norm(chunk.records.gradient, axis=1) for chunk in chunks])
+    return np.where((gaps == 1) | ~np.isfinite(plain), average, plain)
 
 
 class Scene:
@@ -69,6 +81,8 @@ class Scene:
         self.trail = self.around.between(0, self.step - 1)
         self.ahead = self.around.between(self.step, self.step + 1)
         """This step's record and, if there is one, the next."""
+        self.listing = self.timeline.listing(self.step, workspace.display.phase)
+        """None unless the run is a script's."""
 
     def label(self, j: int) -> str:
         return self.model.parameters.label(j)
@@ -86,6 +100,28 @@ class Scene:
         return "none" if self.best else "…"
 
     @cached_property
+    def knows_cost(self) -> bool:
+        """False for a script that computes no cost at any step."""
+        if self.listing is None or not np.isnan(self.around.cost).all():
+            return True
+        key = self.timeline, self.timeline.reached
+        if (known := self.cache.recall("knows cost", key)) is None:
+            chunks = self.timeline.checkpoints(self.timeline.reached)
+            known = not all(np.isnan(chunk.records.cost).all() for chunk in chunks)
+            self.cache.keep("knows cost", key, known)
+        return bool(known)
+
+    @property
+    def cost_title(self) -> str:
+        """Of what a path's `cost` holds."""
+        return self.model.cost_title if self.knows_cost else "move"
+
+    @property
+    def move(self) -> float:
+        """The length of the next update."""
+        return norm(self.ahead.theta[1] - self.theta) if len(self.ahead) > 1 else math.nan
+
+    @cached_property
     def disagreements(self) -> Flags:
         return self.segment.disagreements(self.step) if self.segment else np.zeros(self.model.size, dtype=bool)
 
@@ -100,14 +136,17 @@ class Scene:
         if self.run.end > self.step:
             for chunk in self.timeline.checkpoints(self.run.end):
                 chunks.append(chunk[chunk.records.steps.searchsorted(self.step, "right") :])
-        return self._joined(chunks)
+        path = self._joined(chunks)
+        if not self.knows_cost:
+            path.cost[path.steps == self.step] = self.move
+        return path
 
     @cached_property
     def others(self) -> dict[int, Path]:
         """The latest other runs on the same problem and the same kind of cost, by their number."""
         runs = [(number, run) for number, run in enumerate(self.descent.runs, 1) if self._is_comparable(run)]
         runs = runs[-OVERLAID:]
-        key = [(number, run, run.end) for number, run in runs], self.model
+        key = [(number, run, run.end) for number, run in runs], self.model, self.knows_cost
         if (paths := self.cache.recall("others", key)) is None:
             self.cache.keep("others", key, paths := {number: self._whole(run) for number, run in runs})
         return dict(paths)
@@ -122,11 +161,11 @@ class Scene:
         return self._joined([*run.timeline.checkpoints(run.end - 1), run.timeline.around(run.end)])
 
     def _joined(self, chunks: list[Chunk]) -> Path:
-        return Path(
-            np.concatenate([chunk.records.steps for chunk in chunks]),
-            np.concatenate([self.model.adopt(chunk.records.theta, chunk.model) for chunk in chunks]),
-            np.concatenate([self._costs(chunk) for chunk in chunks]),
-        )
+        steps = np.concatenate([chunk.records.steps for chunk in chunks])
+        theta = np.concatenate([self.model.adopt(chunk.records.theta, chunk.model) for chunk in chunks])
+        if not self.knows_cost:
+            return Path(steps, theta, _moves(steps, theta, chunks))
+        return Path(steps, theta, np.concatenate([self._costs(chunk) for chunk in chunks]))
 
     def _costs(self, chunk: Chunk) -> Floats:
         """A batch run's records hold only its batches' costs, so those on all rows are worked out, once each."""

@@ -1,15 +1,17 @@
 """The state as lines of plain text, for the prompt."""
 
+import math
 from typing import Any
 
-from gdtui.debugger.commands.breakpoints import written
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.state import direction
 from gdtui.figures import counted, figure
 from gdtui.views import whiteboard
-from gdtui.views.layout import table, wrapped
+from gdtui.views.layout import table, value_text, wrapped
 from gdtui.views.narration import sentence
+from gdtui.views.numbers.parameters import by_block
 from gdtui.views.scene import FrameCache, Scene, title
+from gdtui.views.script.text import block_lines, cost_line, printed_lines, source_lines
 from gdtui.views.update import update_lines
 
 Data = dict[str, Any]
@@ -26,9 +28,13 @@ def state_lines(data: Data, workspace: Workspace, width: int) -> list[str]:
     if data.get("whiteboard"):
         board = whiteboard.lines(scene.timeline, data["whiteboard"], workspace.display.phase, width, 9)
         return [f"step {scene.step:,}: {data['phase']}", *board]
-    lines = [*wrapped(_heading(scene, data), width), *_parameters(scene, data, width), _costs(scene)]
+    lines = wrapped(_heading(scene, data), width)
+    if source := data.get("source"):
+        lines = [*printed_lines(source), *lines, *source_lines(source, width)]
+    lines += block_lines(data) if by_block(scene) else _parameters(scene, data, width)
+    lines.append(cost_line(scene) if scene.listing else _costs(scene))
     for text, value in data.get("watches", {}).items():
-        lines += wrapped(f"{text} = {written(value)}", width)
+        lines += wrapped(f"{text} = {value_text(value)}", width)
     if not scene.hidden:
         first, *rest = update_lines(scene.timeline, scene.step, scene.j)
         lines += [f"next: {first}", *(f"      {line}" for line in rest), *wrapped(sentence(scene), width)]
@@ -69,6 +75,8 @@ def _parameters(scene: Scene, data: Data, width: int) -> list[str]:
                 columns[header] = figures(flat(data[key], "dw", "db"))
         ways = ["stay" if state.status == "converged" else direction(scene.slopes[j]) for j in shown]
         columns["should"] = [way if way == "stay" else f"go {way}" for way in ways]
+        if scene.listing:
+            columns["should"] = ["" if math.isnan(scene.slopes[j]) else columns["should"][j] for j in shown]
     if scene.best and data["best"]:
         columns["best, original" if state.scaled else "best"] = figures(flat(data["best"]))
     return table(list(columns), list(zip(*columns.values(), strict=True)))

@@ -8,6 +8,7 @@ from gdtui.figures import figure
 from gdtui.views.canvas import Canvas, Span
 from gdtui.views.layout import fitted
 from gdtui.views.scene import Scene
+from gdtui.views.script.cost import last_move, latest_costs
 from gdtui.views.theme import Ink
 
 
@@ -17,7 +18,26 @@ class _Row(NamedTuple):
     note: Span = ("", Ink.TEXT)
 
 
+def _script_row(scene: Scene) -> _Row:
+    """The latest cost that the script computed or, if it computes none, the size of the move."""
+    if not scene.knows_cost:
+        before = last_move(scene)
+        return _Row("move", before if math.isnan(scene.move) else scene.move, _change(scene.move, before))
+    cost, before, *_ = [*(cost for _, cost in latest_costs(scene)), math.nan, math.nan]
+    return _Row("cost", cost, _change(cost, before))
+
+
+def _script_note(scene: Scene) -> str:
+    if not scene.knows_cost:
+        return "none in the script"
+    if not (latest := latest_costs(scene)):
+        return "not computed yet"
+    return "" if latest[0][0] == scene.step else f"cost at step {latest[0][0]:,}"
+
+
 def _rows(scene: Scene, label: str) -> list[_Row]:
+    if scene.listing:
+        return [_script_row(scene), _Row("|grad|", norm(scene.slopes))]
     state = scene.state
     rows = [_Row(label, scene.cost, _change(scene.cost, scene.previous_cost))]
     if state.mse is not None and scene.model.cost_title != "MSE":
@@ -37,7 +57,7 @@ def cost_rows(scene: Scene) -> int:
 
 
 def draw_cost(canvas: Canvas, scene: Scene) -> None:
-    inner, name = canvas.box("Cost"), scene.model.cost_title
+    inner, name = canvas.box("Cost", _script_note(scene) if scene.listing else ""), scene.model.cost_title
     rows = _rows(scene, name if inner.width >= 24 or len(name) < 5 else "cost")
     end = min(inner.width - 7, max(len(row.label) for row in rows) + 16)
     for y, (label, value, (note, ink)) in enumerate(rows[: max(inner.height - 1, 1)]):
@@ -62,8 +82,8 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
 
 def draw_cost_line(canvas: Canvas, scene: Scene) -> None:
     """The same in one line, beside a lesson or on a narrow terminal."""
-    change, ink = _change(scene.cost, scene.previous_cost)
-    cost = [(f"{scene.model.cost_title} ", Ink.DIM), (fitted(scene.cost, 8).ljust(9), Ink.STRONG)]
+    label, value, (change, ink) = _rows(scene, scene.model.cost_title)[0]
+    cost = [(f"{label} ", Ink.DIM), (fitted(value, 8).ljust(9), Ink.STRONG)]
     alpha = [("alpha ", Ink.DIM), (fitted(scene.state.alpha, 8, 3), Ink.STRONG)]
     x = canvas.write_spans(1, 0, [*cost, (change.ljust(7), ink), *alpha])
     if scene.state.accuracy is not None:
@@ -73,7 +93,7 @@ def draw_cost_line(canvas: Canvas, scene: Scene) -> None:
 
 
 def _change(cost: float, before: float) -> Span:
-    if math.isnan(before) or math.isnan(cost):
+    if math.isnan(before) or math.isnan(cost) or math.isinf(before):
         return "", Ink.DIM
     share = abs(cost - before) / abs(before) if before else math.inf
     if cost == before or share < 1e-14:

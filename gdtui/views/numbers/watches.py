@@ -1,7 +1,7 @@
 """Watches and breakpoints."""
 
-from gdtui.debugger.commands.breakpoints import written
 from gdtui.views.canvas import Span, width_of
+from gdtui.views.layout import value_text
 from gdtui.views.scene import Scene
 from gdtui.views.theme import Ink
 
@@ -11,7 +11,7 @@ def watch_lines(scene: Scene, width: int) -> list[list[Span]]:
     workspace = scene.workspace
     items = []
     for watch in workspace.watches:
-        items.append([(f"{watch.text} = ", Ink.DIM), (written(workspace.value(watch), 6).ljust(11), Ink.STRONG)])
+        items.append([(f"{watch.text} = ", Ink.DIM), (value_text(workspace.value(watch), 6).ljust(11), Ink.STRONG)])
     for number, condition in workspace.breakpoints.items():
         items.append([(f"break {number}: ", Ink.DIM), (f"{condition.text}  ", Ink.OTHER)])
     lines: list[list[Span]] = []

@@ -11,15 +11,19 @@ from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
 from gdtui.views.plot import Plot
 from gdtui.views.scene import Scene, title
+from gdtui.views.script import bowl as script_bowl
 from gdtui.views.theme import Ink
 
 CLOSE = 24  # the frame closes in when the ball's moves are this many times smaller than it
 FINEST = 0.02  # but the bowl stays at least this deep, relative to the cost at its bottom
 
 
-@view("bowl", place=0, suits=lambda model: model.has_cost)
+@view("bowl", place=0)
 def draw(canvas: Canvas, scene: Scene) -> None:
     model, j = scene.model, scene.j
+    if not model.has_cost:
+        script_bowl.draw(canvas, scene, _held(scene))
+        return
     inner = canvas.box(f"Cost bowl: {title(model, j)}{_held(scene)}", _legend(scene))
     here, following, trail = float(scene.theta[j]), float(scene.ahead.theta[-1, j]), scene.trail.theta[:, j]
     x = _range(scene, following)

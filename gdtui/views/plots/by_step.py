@@ -72,9 +72,10 @@ def _cost_axis(scene: Scene, path: Path, others: list[Path], highest: float) -> 
 
 @view("cost", place=90)
 def draw_cost(canvas: Canvas, scene: Scene) -> None:
-    path, heading, lowest = _with_costs(scene.path), f"{scene.model.cost_title} by step", scene.best_cost
+    path, lowest = _with_costs(scene.path), scene.best_cost
+    heading = f"{scene.cost_title} by step" if scene.knows_cost else "Size of the move by step"
     if not len(path.steps):
-        canvas.box(heading).write(1, 0, "No cost is known yet.", Ink.DIM)
+        canvas.box(heading).write(1, 0, f"No {'cost' if scene.knows_cost else 'move'} is known yet.", Ink.DIM)
         return
     others = {number: known for number, other in scene.others.items() if len((known := _with_costs(other)).steps)}
     # A run that exploded would flatten all the rest, so other runs may leave at the top.
@@ -93,7 +94,8 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
     now = max(int(path.steps.searchsorted(scene.step, "right")) - 1, 0)
     _curve(plot, path.steps[now:], path.cost[now:], Ink.FRAME)
     _curve(plot, path.steps[: now + 1], path.cost[: now + 1], Ink.CURVE)
-    plot.label(*_inside(plot, scene.step, path.cost[now]), "●", Ink.BALL)
+    if path.steps[now] <= scene.step:
+        plot.label(*_inside(plot, int(path.steps[now]), path.cost[now]), "●", Ink.BALL)
     for number, other in others.items():
         above = np.flatnonzero(other.cost > highest)
         leaves = above[0] if len(above) else -1

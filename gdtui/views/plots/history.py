@@ -24,7 +24,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     count = max(min((inner.width - step_width) // 11 - 1, model.size), 0)
     width = min((inner.width - step_width - 1) // (count + 1), 16)
     start = first_shown(scene.j, model.size, count)
-    headers = [model.cost_title, *(scene.label(j)[-width + 1 :] for j in range(start, start + count))]
+    headers = [scene.cost_title, *(scene.label(j)[-width + 1 :] for j in range(start, start + count))]
     inner.write(0, 0, "step".rjust(step_width) + "".join(header.rjust(width) for header in headers), Ink.DIM)
     for y, k in enumerate(range(first, min(first + inner.height - 1, len(path.steps))), 1):
         step = int(path.steps[k])

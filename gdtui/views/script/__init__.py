@@ -1,0 +1,1 @@
+"""What only a run of a user's script shows."""

@@ -1,0 +1,78 @@
+"""The bowl of a script: its own cost along one parameter or, if it computes none, what its gradient implies."""
+
+import numpy as np
+
+from gdtui.views.axes import Axis
+from gdtui.views.canvas import Canvas
+from gdtui.views.layout import wrapped
+from gdtui.views.plot import Plot
+from gdtui.views.scene import Scene
+from gdtui.views.script.slices import Place, Slice
+from gdtui.views.theme import Ink
+
+
+def draw(canvas: Canvas, scene: Scene, held: str) -> None:
+    j, name = scene.j, "Cost bowl" if scene.knows_cost else "Implied bowl"
+    heading = f"{name}: {scene.label(j)}{held}"
+    if not np.isfinite(scene.theta).all():
+        _say(canvas.box(heading), "There is no bowl where a parameter is not finite. Step back.")
+        return
+    found = scene.cache.slices.get(Place(scene.timeline, j, scene.step), scene.theta, _reach(scene))
+    is_current = found is not None and found.place.step == scene.step
+    if found and found.known:
+        legend = "● now  ○ next  • before  x bottom" if is_current else f"at step {found.place.step:,}, drawing…"
+        _plot(canvas.box(heading, legend), scene, found)
+    elif found and is_current:
+        _say(canvas.box(heading), f"No bowl: {found.failure or 'the cost around this step could not be told.'}")
+    else:
+        _say(canvas.box(heading), "drawing…")
+
+
+def _say(canvas: Canvas, text: str) -> None:
+    for y, line in enumerate(wrapped(text, canvas.width - 2)):
+        canvas.write(1, y, line, Ink.DIM)
+
+
+def _reach(scene: Scene) -> float:
+    """Half the width of a range that should show the chosen parameter's moves."""
+    here, following = float(scene.theta[scene.j]), float(scene.ahead.theta[-1, scene.j])
+    start = float(scene.path.theta[0, scene.j])
+    distances = np.abs([2.5 * (following - here), 1.25 * (start - here), here / 4])
+    return float(distances[np.isfinite(distances)].max(initial=0.0)) or 1.0
+
+
+def _plot(canvas: Canvas, scene: Scene, found: Slice) -> None:
+    j, x = scene.j, found.x
+    here, following, trail = float(scene.theta[j]), float(scene.ahead.theta[-1, j]), scene.trail.theta[:, j]
+    nudge = x.span / 200
+    cost, next_cost, left, right = found.at([here, following, here - nudge, here + nudge])
+    plot = Plot(canvas, x, _heights(scene, found, cost))
+    plot.line(found.values, found.costs, Ink.CURVE)
+    if np.isfinite(slope := (right - left) / (2 * nudge)):
+        reach = min(0.16 * x.span, 0.3 * plot.y.span / abs(slope)) * np.array([-1, 1])
+        plot.line(here + reach, cost + slope * reach, Ink.OTHER, blend=True)
+    plot.marks(trail, found.at(trail), "•", Ink.DIM)
+    if (bottom := found.bottom) is not None:
+        plot.marks([bottom], found.at([bottom]), "x", Ink.GOOD)
+    if len(scene.ahead) > 1:
+        plot.marks([following], [next_cost], "○", Ink.BALL)
+    if scene.slopes[j] < 0:
+        plot.label(here, cost, "→", Ink.BALL, shift=1)
+    elif scene.slopes[j] > 0:
+        plot.label(here, cost, "←", Ink.BALL, shift=-1)
+    plot.marks([here], [cost], "●", Ink.BALL)
+
+
+def _heights(scene: Scene, found: Slice, cost: float) -> Axis:
+    finite = found.costs[np.isfinite(found.costs)]
+    low = float(finite.min())
+    cost = cost if np.isfinite(cost) else low
+    # Steep walls would flatten the wells between them.
+    high = min(float(finite.max()), max(cost + 0.3 * (cost - low), float(np.quantile(finite, 0.8))))
+    key = scene.timeline, scene.j, found.x
+    old: Axis | None = scene.cache.recall("bowl heights", key)
+    if old and old.holds(low) and old.holds(cost) and high - low > old.span / 4:
+        return old
+    floor = 0.0 if 0 <= low < 0.5 * high else low - 0.08 * (high - low)
+    scene.cache.keep("bowl heights", key, new := Axis.over(floor, high))
+    return new

@@ -1,0 +1,82 @@
+"""The screen of a script's run."""
+
+import asyncio
+
+import numpy as np
+import pytest
+from views.fake_script import opened
+
+from gdtui.tui import DebuggerApp, headless, screen_text, still
+from gdtui.views.dashboard import Dashboard
+
+ALWAYS = {"header", "parameters", "update", "sentence", "keys"}
+
+
+@pytest.mark.parametrize(
+    ("size", "view", "others", "plots"),
+    [
+        ((64, 20), "bowl", {"source", "cost-line"}, 1),
+        ((80, 24), "bowl", {"source", "cost"}, 2),
+        ((80, 24), "source", {"cost"}, 1),
+        ((120, 30), "bowl", {"source", "cost"}, 2),
+        ((160, 50), "bowl", {"source", "cost"}, 4),
+        ((160, 50), "cost", {"source", "cost"}, 1),
+    ],
+)
+def test_the_panels_cover_each_cell_once_and_there_is_no_whiteboard(size, view, others, plots):
+    workspace = opened().workspace
+    workspace.display.view, workspace.display.phase = view, 7
+    drawn = still.draw(Dashboard(), workspace, size)
+    assert set(drawn.canvases) == ALWAYS | others | {f"plot-{k + 1}" for k in range(plots)}
+    covered = np.zeros(size, int)
+    for name in drawn.canvases:
+        x, y, right, bottom = drawn.regions[name].corners
+        covered[x:right, y:bottom] += 1
+    assert (covered == 1).all()
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_headless_screen_waits_for_the_bowl(plain):
+    shown = headless.text_of(headless.press(DebuggerApp(opened(), plain), ["s", "s"], (80, 24)))
+    assert all(part in shown for part in ("slope -= 0.1", "Cost bowl: slope", "x bottom", "cost by step", "i/I line"))
+    assert shown.isascii() == plain
+
+
+def test_keys_do_not_wait_for_the_bowl_and_steps_that_were_left_get_none():
+    app = DebuggerApp(opened())
+    timeline = app.debugger.descent.timeline
+
+    async def shows(*parts):
+        async with asyncio.timeout(20):
+            while not all(part in headless.text_of(headless.shown(app)) for part in parts):
+                await asyncio.sleep(0.01)
+
+    async def drive():
+        async with app.run_test(size=(80, 24)) as pilot:
+            await screen_text(pilot)
+            timeline.gate.clear()
+            timeline.asked.clear()
+            for step in range(1, 9):
+                await pilot.press("s")
+                await shows(f"step {step} ·", "at step 0, drawing…")
+            timeline.gate.set()
+            return await screen_text(pilot)
+
+    assert "x bottom" in asyncio.run(drive())
+    assert timeline.asked[-1] == 8 and len(timeline.asked) < 8
+
+
+def test_an_exported_picture_has_the_bowl(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    app = DebuggerApp(opened())
+
+    async def drive():
+        async with app.run_test(size=(80, 24)) as pilot:
+            await screen_text(pilot)
+            app.dashboard.notice = ""
+            app.worker.post(lambda: [app.debugger.execute(line) for line in ("step 3", "export screen.svg")])
+            await screen_text(pilot)
+
+    asyncio.run(drive())
+    picture = (tmp_path / "screen.svg").read_text()
+    assert "bottom" in picture and "drawing" not in picture
