@@ -11,7 +11,7 @@ import numpy as np
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.arrays import Flags, Floats, Steps
 from gdtui.engine.models.model import Model
-from gdtui.engine.parameters import norm
+from gdtui.engine.parameters import LISTED, norm
 from gdtui.engine.replay.segment import Segment
 from gdtui.engine.replay.status import alpha_limit
 from gdtui.engine.run import Run
@@ -20,6 +20,7 @@ from gdtui.views.script.slices import Slices
 
 TRAIL = 12  # steps
 OVERLAID = 6  # other runs
+NEIGHBOURS = 32  # on each side of the chosen parameter, that a large model's paths keep
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,10 @@ class Path:
     steps: Steps
     theta: Floats
     cost: Floats  # or, for a script that computes none, the size of each step's move
+    first: int = 0  # the parameter that `theta` starts with
+
+    def of(self, j: int) -> Floats:
+        return self.theta[:, j - self.first]
 
 
 @dataclass
@@ -76,7 +81,8 @@ class Scene:
         self.limit = alpha_limit(self.segment) if self.segment else None
         self.best = None if self.hidden else workspace.best
         self.best_theta, self.best_cost = (self.best.theta, self.best.cost) if self.best else (None, None)
-        self._around = self.timeline.around(self.step, before=TRAIL, after=1)
+        self._is_large = self.model.size > LISTED
+        self._around = self.timeline.around(self.step, before=1 if self._is_large else TRAIL, after=1)
         self.around = self._around.records
         self.trail = self.around.between(0, self.step - 1)
         self.ahead = self.around.between(self.step, self.step + 1)
@@ -146,7 +152,7 @@ class Scene:
         """The latest other runs on the same problem and the same kind of cost, by their number."""
         runs = [(number, run) for number, run in enumerate(self.descent.runs, 1) if self._is_comparable(run)]
         runs = runs[-OVERLAID:]
-        key = [(number, run, run.end) for number, run in runs], self.model, self.knows_cost
+        key = [(number, run, run.end) for number, run in runs], self.model, self.knows_cost, self._kept
         if (paths := self.cache.recall("others", key)) is None:
             self.cache.keep("others", key, paths := {number: self._whole(run) for number, run in runs})
         return dict(paths)
@@ -160,12 +166,21 @@ class Scene:
     def _whole(self, run: Run) -> Path:
         return self._joined([*run.timeline.checkpoints(run.end - 1), run.timeline.around(run.end)])
 
+    @property
+    def _kept(self) -> slice:
+        """The parameters that paths hold."""
+        return slice(max(self.j - NEIGHBOURS, 0), self.j + NEIGHBOURS) if self._is_large else slice(0, None)
+
     def _joined(self, chunks: list[Chunk]) -> Path:
         steps = np.concatenate([chunk.records.steps for chunk in chunks])
-        theta = np.concatenate([self.model.adopt(chunk.records.theta, chunk.model) for chunk in chunks])
-        if not self.knows_cost:
-            return Path(steps, theta, _moves(steps, theta, chunks))
-        return Path(steps, theta, np.concatenate([self._costs(chunk) for chunk in chunks]))
+        theta = np.concatenate([self.model.adopt(each.records.theta, each.model)[:, self._kept] for each in chunks])
+        if self.knows_cost:
+            cost = np.concatenate([self._costs(chunk) for chunk in chunks])
+        elif self._is_large:  # its checkpoints have no parameters
+            cost = np.full(len(steps), np.nan)
+        else:
+            cost = _moves(steps, theta, chunks)
+        return Path(steps, theta, cost, self._kept.start)
 
     def _costs(self, chunk: Chunk) -> Floats:
         """A batch run's records hold only its batches' costs, so those on all rows are worked out, once each."""

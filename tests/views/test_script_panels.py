@@ -9,6 +9,7 @@ from gdtui import InputError
 from gdtui.debugger.commands.registry import Reply
 from gdtui.views import replies
 from gdtui.views.layout import value_text
+from gdtui.views.scene import FrameCache, Scene
 from gdtui.views.script.slices import Place, Slices
 from gdtui.views.script.syntax import highlighted
 from gdtui.views.theme import Ink
@@ -80,6 +81,14 @@ def test_many_parameters_are_shown_by_the_block():
     rows = [line.strip("│▸ ").split() for line in screen.draw("parameters", 120, 7).lines()[2:-1]]
     assert [row[0] for row in rows] == ["slope", "offset", "W1[2,3]", "W2[0]"]
     assert rows[2][-3:-1] == ["(30,40)", "34.64"]
+
+
+@pytest.mark.parametrize("cost_every", [0, 1])
+def test_a_large_models_path_holds_only_the_parameters_near_the_chosen_one(cost_every):
+    screen = Screen(opened(cost_every, layers=[(110, 100)]), "step 5", "choose W1[109,99]")
+    assert Scene(screen.debugger.workspace, FrameCache()).path.theta.shape[1] < 100
+    assert "W1[109,99]" in text(screen, "view history") and "●W1[109,99]" in text(screen, "view parameters")
+    assert "●" in text(screen, "view cost")
 
 
 def test_the_bowl_finds_a_far_bottom_and_is_measured_once():

@@ -55,7 +55,7 @@ def _inside(plot: Plot, step: int, value: float) -> tuple[float, float]:
 def _with_costs(path: Path) -> Path:
     """A recorded run may have a cost at only some of its steps."""
     known = np.isfinite(path.cost)
-    return path if known.all() else Path(path.steps[known], path.theta[known], path.cost[known])
+    return path if known.all() else Path(path.steps[known], path.theta[known], path.cost[known], path.first)
 
 
 def _cost_axis(scene: Scene, path: Path, others: list[Path], highest: float) -> Axis:
@@ -110,8 +110,8 @@ def draw_parameters(canvas: Canvas, scene: Scene) -> None:
     first = max(min(j - LINES // 2, scene.model.size - LINES), 0)
     shown = range(first, min(first + LINES, scene.model.size))
     # Other runs show the chosen parameter alone, and those that exploded may leave the frame.
-    tame = [other.theta[:, j] for other in others.values() if not other.cost[-1] > other.cost[0]]
-    values = np.concatenate([path.theta[:, shown].ravel(), [] if best is None else best[shown], *tame])
+    tame = [other.of(j) for other in others.values() if not other.cost[-1] > other.cost[0]]
+    values = np.concatenate([*map(path.of, shown), [] if best is None else best[shown], *tame])
     values = np.nan_to_num(values, posinf=0.0, neginf=0.0)
     x = _step_axis(scene)
     notes = ["log steps"] if x.log else []
@@ -121,15 +121,15 @@ def draw_parameters(canvas: Canvas, scene: Scene) -> None:
     if best is not None:
         plot.level(best[j], Ink.GOOD)
     for number, other in others.items():
-        _curve(plot, other.steps, other.theta[:, j], run_ink(number))
+        _curve(plot, other.steps, other.of(j), run_ink(number))
     rest = [k for k in shown if k != j]
     for k in rest:
-        _curve(plot, path.steps, path.theta[:, k], Ink.DIM)
-    _curve(plot, path.steps, path.theta[:, j], Ink.CURVE)
+        _curve(plot, path.steps, path.of(k), Ink.DIM)
+    _curve(plot, path.steps, path.of(j), Ink.CURVE)
     plot.named_mark(*_inside(plot, scene.step, scene.theta[j]), "●", scene.label(j), Ink.BALL)
     for k in rest:
         plot.caption(*_inside(plot, scene.step, scene.theta[k]), scene.label(k), Ink.DIM)
     for number, other in others.items():
-        plot.caption(*_inside(plot, int(other.steps[-1]), other.theta[-1, j]), str(number), run_ink(number))
+        plot.caption(*_inside(plot, int(other.steps[-1]), other.of(j)[-1]), str(number), run_ink(number))
     if best is not None:
         plot.caption(x.end, best[j], f" best {scene.label(j)}", Ink.GOOD)

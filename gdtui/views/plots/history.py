@@ -6,7 +6,7 @@ from gdtui.debugger.view_registry import view
 from gdtui.views.canvas import Canvas
 from gdtui.views.layout import fitted
 from gdtui.views.numbers.parameters import first_shown
-from gdtui.views.scene import Scene
+from gdtui.views.scene import NEIGHBOURS, Scene
 from gdtui.views.theme import Ink
 
 
@@ -21,7 +21,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     stride = max(inner.height // 3, 1)  # scrolling at every step would redraw every row
     first = max(math.ceil((chosen + 2 - inner.height) / stride) * stride, 0)
     step_width = max(len(f"{scene.run.end:,}"), 4) + 2
-    count = max(min((inner.width - step_width) // 11 - 1, model.size), 0)
+    count = max(min((inner.width - step_width) // 11 - 1, model.size, NEIGHBOURS), 0)
     width = min((inner.width - step_width - 1) // (count + 1), 16)
     start = first_shown(scene.j, model.size, count)
     headers = [scene.cost_title, *(scene.label(j)[-width + 1 :] for j in range(start, start + count))]
@@ -29,7 +29,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     for y, k in enumerate(range(first, min(first + inner.height - 1, len(path.steps))), 1):
         step = int(path.steps[k])
         inner.part(0, y, inner.width, 1).on_click(f"goto {step}")
-        values = (path.cost[k], *path.theta[k, start : start + count])
+        values = (path.cost[k], *(path.of(j)[k] for j in range(start, start + count)))
         mark, ink = " ", Ink.DIM if step > scene.step else Ink.TEXT
         if step == scene.step:
             mark, ink = "●", Ink.BALL

@@ -36,7 +36,7 @@ def _say(canvas: Canvas, text: str) -> None:
 def _reach(scene: Scene) -> float:
     """Half the width of a range that should show the chosen parameter's moves."""
     here, following = float(scene.theta[scene.j]), float(scene.ahead.theta[-1, scene.j])
-    start = float(scene.path.theta[0, scene.j])
+    start = float(scene.path.of(scene.j)[0])
     distances = np.abs([2.5 * (following - here), 1.25 * (start - here), here / 4])
     return float(distances[np.isfinite(distances)].max(initial=0.0)) or 1.0
 
