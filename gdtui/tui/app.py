@@ -30,7 +30,7 @@ from gdtui.views.dashboard import Dashboard
 if TYPE_CHECKING:
     from gdtui.lessons.player import Player
 
-DIALOGS = ("why", "help", "setup", "runs", "compare", "sweep", "bowl")  # commands that answer with one
+DIALOGS = ("why", "help", "setup", "runs", "compare", "sweep", "bowl", "loops")  # commands that answer with one
 SETTLING = 0.02  # seconds that a dialog gets to act on a key, or to take the focus
 THEMES = (
     Theme("dark", "#5fafff", foreground="#d0d0d0", background="#1c1c1c", surface="#262626", panel="#303030"),

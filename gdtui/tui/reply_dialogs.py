@@ -32,9 +32,11 @@ def dialog_for(reply: Reply, debugger: Debugger, width: int, lesson: bool) -> Ca
             lessons = ["", *wrapped("'gdtui lesson' lists the guided lessons.", width)]
         history = ["", "In the history view", *_keys(HISTORY_KEYS, width)]
         lines = [*_keys(KEYS, width), *lessons, "", "Commands, typed after ':'", "", *lines, *history]
-    elif reply.kind in ("runs", "sweep"):
-        offers = tuple((row[:width], command) for row, (_, command) in zip(lines[1:], offers, strict=True))
-        lines, chosen = lines[:1], next((k for k, run in enumerate(reply.data["runs"]) if run.get("current")), 0)
+    elif reply.kind in ("runs", "sweep", "loops"):
+        heading, rows, message = lines[0], lines[1 : len(offers) + 1], lines[len(offers) + 1 :]
+        offers = tuple((row[:width], command) for row, (_, command) in zip(rows, offers, strict=True))
+        listed = reply.data["loops" if reply.kind == "loops" else "runs"]
+        lines, chosen = [*message, heading], next((k for k, each in enumerate(listed) if each.get("current")), 0)
     elif offers:
         lines += ["", "Fixes, best first. Each is applied as a new run:"]
         offers = tuple((f"{k}. {label}", command) for k, (label, command) in enumerate(offers, 1))

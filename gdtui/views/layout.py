@@ -19,19 +19,6 @@ def fitted(value: float | None, width: int, digits: int = 6) -> str:
     return text
 
 
-def value_text(value: object, digits: int = 10) -> str:
-    """An expression's value. In a script it can be anything that JSON can hold."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if value is None or isinstance(value, float):
-        return figure(value, digits)
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(value_text(each, digits) for each in value)}]"
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{key}: {value_text(each, digits)}' for key, each in value.items())}}}"
-    return f"{value:,}" if isinstance(value, int) and abs(value) >= 10_000 else str(value)
-
-
 def shortened(text: str, width: int) -> str:
     """Cut in the middle, since similar names tend to differ at their ends."""
     head, tail = text[: max(width - 3, 0)], text[-2:]

@@ -114,7 +114,12 @@ def _sweep(data: Data, workspace: Workspace, width: int) -> list[str]:
     columns["gap to best"] = [figure(run["gap"], 3) for run in runs]
     columns["cost"] = [figure(run["cost"], 5) for run in runs]
     columns["step"] = [f"{run['step']:,}" for run in runs]
-    columns |= {"w": first_weights, "b": [figure(run["b"], 5) for run in runs]}
+    if workspace.script:
+        model = workspace.descent.model
+        for j in range(min(model.size, 2)):
+            columns[f" {model.parameters.label(j)}"] = [figure(flat(run)[j], 5) for run in runs]  # it may be "cost"
+    else:
+        columns |= {"w": first_weights, "b": [figure(run["b"], 5) for run in runs]}
     columns = {name: cells for name, cells in columns.items() if set(cells) != {"none"}}
     return table(list(columns), list(zip(*columns.values(), strict=True)), (1, list(columns).index("verdict")), width)
 

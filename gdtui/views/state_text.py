@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
+from gdtui.debugger.commands.breakpoints import written
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.state import direction
 from gdtui.figures import counted, figure
 from gdtui.views import whiteboard
-from gdtui.views.layout import table, value_text, wrapped
+from gdtui.views.layout import table, wrapped
 from gdtui.views.narration import sentence
 from gdtui.views.numbers.parameters import by_block
 from gdtui.views.scene import FrameCache, Scene, title
@@ -30,15 +31,21 @@ def state_lines(data: Data, workspace: Workspace, width: int) -> list[str]:
         return [f"step {scene.step:,}: {data['phase']}", *board]
     lines = wrapped(_heading(scene, data), width)
     if source := data.get("source"):
+        if data.get("phase"):  # one line was run, and the step's numbers are as they were
+            return [*lines, *source_lines(source, width), *_watches(data, width)]
         lines = [*printed_lines(source), *lines, *source_lines(source, width)]
     lines += block_lines(data) if by_block(scene) else _parameters(scene, data, width)
     lines.append(cost_line(scene) if scene.listing else _costs(scene))
-    for text, value in data.get("watches", {}).items():
-        lines += wrapped(f"{text} = {value_text(value)}", width)
+    lines += _watches(data, width)
     if not scene.hidden:
         first, *rest = update_lines(scene.timeline, scene.step, scene.j)
         lines += [f"next: {first}", *(f"      {line}" for line in rest), *wrapped(sentence(scene), width)]
     return lines + wrapped(data.get("no_best", ""), width)
+
+
+def _watches(data: Data, width: int) -> list[str]:
+    watches = data.get("watches", {})
+    return [line for text, value in watches.items() for line in wrapped(f"{text} = {written(value)}", width)]
 
 
 def _heading(scene: Scene, data: Data) -> str:

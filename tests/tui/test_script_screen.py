@@ -1,11 +1,13 @@
 """The screen of a script's run."""
 
 import asyncio
+import json
 
 import numpy as np
 import pytest
 from views.fake_script import opened
 
+from gdtui import Debugger
 from gdtui.tui import DebuggerApp, headless, screen_text, still
 from gdtui.views.dashboard import Dashboard
 
@@ -64,6 +66,20 @@ def test_keys_do_not_wait_for_the_bowl_and_steps_that_were_left_get_none():
 
     assert "x bottom" in asyncio.run(drive())
     assert timeline.asked[-1] == 8 and len(timeline.asked) < 8
+
+
+def test_a_real_notebook_is_numbered_by_the_cell_and_its_loops_can_be_chosen(tmp_path):
+    cells = ["w = 5.0\nv = 1.0", "for k in range(9):\n    w = w - 0.1 * 2 * w\n    print('now', k)"]
+    cells.append("for k in range(9):\n    v = v - 0.2 * (v - 4)")
+    cells = [{"cell_type": "code", "source": cell} for cell in cells]
+    (path := tmp_path / "notes.ipynb").write_text(json.dumps({"nbformat": 4, "cells": cells}))
+
+    def after(keys):
+        return headless.text_of(headless.press(DebuggerApp(Debugger(path)), keys.split(), (80, 24)))
+
+    shown = after("s s")
+    assert all(part in shown for part in ("cell 2, line 2", "▸2      w = w -", "step 2: now 1", "x bottom"))
+    assert "Implied bowl: v" in after(":loops enter down enter")
 
 
 def test_an_exported_picture_has_the_bowl(tmp_path, monkeypatch):

@@ -8,7 +8,6 @@ from views.fake_script import BOTTOM, STEPS, TEXT, opened
 from gdtui import InputError
 from gdtui.debugger.commands.registry import Reply
 from gdtui.views import replies
-from gdtui.views.layout import value_text
 from gdtui.views.scene import FrameCache, Scene
 from gdtui.views.script.slices import Place, Slices
 from gdtui.views.script.syntax import highlighted
@@ -125,11 +124,6 @@ def test_a_state_in_text_has_the_prints_the_line_and_any_watch():
     assert lines[0] == r"printed: hi\x07"
     assert lines[2:5] == ["fit.py, line 12:  w -= g", "  g (2,) = [1, 2]", "raises KeyError: 1"]
     assert {"cost 11", "X.shape = [50, 3]", "kind = sgd"} <= set(lines)
-
-
-def test_values_of_any_kind():
-    values = [True, None, 0.5, 12345, "a", {"w": [1.0, float("nan")]}]
-    assert [*map(value_text, values)] == ["true", "none", "0.5", "12,345", "a", "{w: [1, none]}"]
 
 
 def test_loops_are_a_table():

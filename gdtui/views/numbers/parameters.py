@@ -90,7 +90,7 @@ def _block_columns(scene: Scene) -> list[_Column]:
     return [
         _Column("shape", lambda j, width: (shortened(shape_text(block_at(j).shape), width), Ink.DIM), rank=3),
         _Column("|block|", norms(scene.theta), rank=5),
-        _Column("|grad|", norms(scene.slopes), rank=4),
+        _Column("|dblock|", norms(scene.slopes), rank=4),
     ]
 
 
@@ -108,6 +108,8 @@ def draw_parameters(canvas: Canvas, scene: Scene) -> None:
     shown = [rows[place] for place in places]
     longest = max((width_of(title(model, j)) for j in shown), default=0) + 1
     least = min(longest, 12 if inner.width > 50 or scene.exact else 8)
+    if scene.listing:  # a script's names can be long, and differ only in the middle
+        least = max(least, min(longest + 1, inner.width - 3 * NARROWEST))
 
     columns, left_out = _columns(scene), []
     while len(columns) > 3 and least + NARROWEST * len(columns) - 1 > inner.width:

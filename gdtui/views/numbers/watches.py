@@ -1,9 +1,19 @@
 """Watches and breakpoints."""
 
+from gdtui.debugger.commands.breakpoints import written
+from gdtui.debugger.workspace import Workspace
+from gdtui.errors import InputError
+from gdtui.expressions import Expression
 from gdtui.views.canvas import Span, width_of
-from gdtui.views.layout import value_text
 from gdtui.views.scene import Scene
 from gdtui.views.theme import Ink
+
+
+def _value(workspace: Workspace, watch: Expression) -> Span:
+    try:
+        return written(workspace.value(watch), 6).ljust(11), Ink.STRONG
+    except InputError as error:  # a script could not be run again, which must not cost the frame
+        return str(error), Ink.BAD
 
 
 def watch_lines(scene: Scene, width: int) -> list[list[Span]]:
@@ -11,7 +21,7 @@ def watch_lines(scene: Scene, width: int) -> list[list[Span]]:
     workspace = scene.workspace
     items = []
     for watch in workspace.watches:
-        items.append([(f"{watch.text} = ", Ink.DIM), (value_text(workspace.value(watch), 6).ljust(11), Ink.STRONG)])
+        items.append([(f"{watch.text} = ", Ink.DIM), _value(workspace, watch)])
     for number, condition in workspace.breakpoints.items():
         items.append([(f"break {number}: ", Ink.DIM), (f"{condition.text}  ", Ink.OTHER)])
     lines: list[list[Span]] = []

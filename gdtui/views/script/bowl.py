@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from gdtui.engine.parameters import norm
 from gdtui.views.axes import Axis
-from gdtui.views.canvas import Canvas
+from gdtui.views.canvas import Canvas, width_of
 from gdtui.views.layout import wrapped
 from gdtui.views.plot import Plot
 from gdtui.views.scene import Scene
@@ -13,9 +14,14 @@ from gdtui.views.theme import Ink
 
 def draw(canvas: Canvas, scene: Scene, held: str) -> None:
     j, name = scene.j, "Cost bowl" if scene.knows_cost else "Implied bowl"
-    heading = f"{name}: {scene.label(j)}{held}"
+    heading = f"{name}: {scene.label(j)}"
+    if width_of(heading + held) <= canvas.width - 6:
+        heading += held
     if not np.isfinite(scene.theta).all():
         _say(canvas.box(heading), "There is no bowl where a parameter is not finite. Step back.")
+        return
+    if not scene.knows_cost and scene.timeline.fault(scene.step):
+        _say(canvas.box(heading), "No bowl: the script stops before it has a gradient here. Step back.")
         return
     found = scene.cache.slices.get(Place(scene.timeline, j, scene.step), scene.theta, _reach(scene))
     is_current = found is not None and found.place.step == scene.step
@@ -37,7 +43,9 @@ def _reach(scene: Scene) -> float:
     """Half the width of a range that should show the chosen parameter's moves."""
     here, following = float(scene.theta[scene.j]), float(scene.ahead.theta[-1, scene.j])
     start = float(scene.path.of(scene.j)[0])
-    distances = np.abs([2.5 * (following - here), 1.25 * (start - here), here / 4])
+    block = scene.model.parameters.block_at(scene.j)
+    usual = norm(block.of(scene.theta)) / block.size**0.5 if block.size > 1 else here / 4
+    distances = np.abs([2.5 * (following - here), 1.25 * (start - here), usual])
     return float(distances[np.isfinite(distances)].max(initial=0.0)) or 1.0
 
 
@@ -71,7 +79,7 @@ def _heights(scene: Scene, found: Slice, cost: float) -> Axis:
     high = min(float(finite.max()), max(cost + 0.3 * (cost - low), float(np.quantile(finite, 0.8))))
     key = scene.timeline, scene.j, found.x
     old: Axis | None = scene.cache.recall("bowl heights", key)
-    if old and old.holds(low) and old.holds(cost) and high - low > old.span / 4:
+    if old and old.holds(low) and old.holds(cost) and high - low > old.span / 3:
         return old
     floor = 0.0 if 0 <= low < 0.5 * high else low - 0.08 * (high - low)
     scene.cache.keep("bowl heights", key, new := Axis.over(floor, high))

@@ -48,10 +48,11 @@ def _code(canvas: Canvas, scene: Scene, listing: Listing) -> None:
     room = max(canvas.height - len(current) + 1, 1)
     first, y = _first_line(scene, listing, now, source.count, room), 0
     for number in range(first, min(first + room, source.count + 1)):
+        label = (source.within_cell(number) or "") if listing.file.lower().endswith(".ipynb") else number
         if number == now:
-            canvas.write(0, y, f"▸{number:>{margin - 3}} ", Ink.ALARM if listing.exception else Ink.BAR)
+            canvas.write(0, y, f"▸{label:>{margin - 3}} ", Ink.ALARM if listing.exception else Ink.BAR)
         else:
-            canvas.write(1, y, f"{number:>{margin - 3}}", Ink.DIM)
+            canvas.write(1, y, f"{label:>{margin - 3}}", Ink.DIM)
         for row in current if number == now else [source.line(number)]:
             canvas.write_spans(margin, y, row)
             y += 1

@@ -1,5 +1,7 @@
 """Python source as lines of coloured spans."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from threading import Lock
@@ -29,9 +31,14 @@ class Highlighted:
         # Not `splitlines`, which also breaks at characters that Python's line numbers ignore.
         lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
         self.count = len(lines)
+        self._cells = [0, *(k for k, line in enumerate(lines, 1) if re.fullmatch(r"# cell \d+", line))]
         self._rest = _coloured("".join(line.expandtabs(4) + "\n" for line in lines))
         self._lines: list[list[Span]] = []
         self._lock = Lock()
+
+    def within_cell(self, number: int) -> int:
+        """A notebook's line as its cell counts it. The cell's heading is 0."""
+        return number - self._cells[bisect_right(self._cells, number) - 1]
 
     def line(self, number: int) -> list[Span]:
         """Counted from 1."""
