@@ -78,7 +78,8 @@ def test_a_real_notebook_is_numbered_by_the_cell_and_its_loops_can_be_chosen(tmp
         return headless.text_of(headless.press(DebuggerApp(Debugger(path)), keys.split(), (80, 24)))
 
     shown = after("s s")
-    assert all(part in shown for part in ("cell 2, line 2", "▸2      w = w -", "step 2: now 1", "x bottom"))
+    parts = ("cell 2, line 2", "▸ 2      w = w -", "step 2: now 1", "x bottom")
+    assert [part for part in parts if part not in shown] == []
     assert "Implied bowl: v" in after(":loops enter down enter")
 
 

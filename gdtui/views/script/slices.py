@@ -121,10 +121,12 @@ class Slices:
 
 
 def _first_range(here: float, reach: float, last: Slice | None) -> Axis:
-    """The last slice's, so that the axis holds still, unless the ball has left it or it is far too wide."""
+    """The last slice's, so that the axis holds still, unless the ball or the bottom is leaving or it is too wide."""
     if last and last.known:
         bottom = last.bottom
         distance = 0.0 if bottom is None else abs(here - bottom)
+        if bottom is not None and not last.x.holds(bottom, 0.15):
+            return Axis.around(bottom, max(1.25 * distance, reach))
         if last.x.holds(here, 0.02) and last.x.span < 2 * CLOSE * max(reach, distance):
             return last.x
     return Axis.around(here, reach)
