@@ -75,7 +75,7 @@ def _columns(scene: Scene) -> list[_Column]:
     columns.append(_Column("", way, rank=2))
     if model.convex:
         columns.append(_numbers("best", scene.best_theta, Ink.DIM, rank=5, digits=6, absent=scene.missing_best))
-    if by_block(scene):
+    if by_block(scene) and len(model.parameters.blocks) > 1:
         columns += _block_columns(scene)
     return columns
 
