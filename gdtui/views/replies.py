@@ -13,6 +13,7 @@ from gdtui.figures import figure
 from gdtui.views.canvas import Canvas
 from gdtui.views.layout import table, wrapped
 from gdtui.views.scene import FrameCache, Scene, title
+from gdtui.views.script.text import loop_lines
 from gdtui.views.state_text import flat, state_lines
 
 Data = dict[str, Any]
@@ -113,7 +114,12 @@ def _sweep(data: Data, workspace: Workspace, width: int) -> list[str]:
     columns["gap to best"] = [figure(run["gap"], 3) for run in runs]
     columns["cost"] = [figure(run["cost"], 5) for run in runs]
     columns["step"] = [f"{run['step']:,}" for run in runs]
-    columns |= {"w": first_weights, "b": [figure(run["b"], 5) for run in runs]}
+    if workspace.script:
+        model = workspace.descent.model
+        for j in range(min(model.size, 2)):
+            columns[f" {model.parameters.label(j)}"] = [figure(flat(run)[j], 5) for run in runs]  # it may be "cost"
+    else:
+        columns |= {"w": first_weights, "b": [figure(run["b"], 5) for run in runs]}
     columns = {name: cells for name, cells in columns.items() if set(cells) != {"none"}}
     return table(list(columns), list(zip(*columns.values(), strict=True)), (1, list(columns).index("verdict")), width)
 
@@ -173,6 +179,7 @@ WRITERS: dict[str, Callable[[Data, Workspace, int], list[str]]] = {
     "why": _why,
     "sweep": _sweep,
     "runs": _runs,
+    "loops": loop_lines,
     "help": _help,
     "view": _view,
     "setup": lambda data, workspace, width: table(

@@ -1,5 +1,6 @@
 """The state as lines of plain text, for the prompt."""
 
+import math
 from typing import Any
 
 from gdtui.debugger.commands.breakpoints import written
@@ -9,7 +10,9 @@ from gdtui.figures import counted, figure
 from gdtui.views import whiteboard
 from gdtui.views.layout import table, wrapped
 from gdtui.views.narration import sentence
+from gdtui.views.numbers.parameters import by_block
 from gdtui.views.scene import FrameCache, Scene, title
+from gdtui.views.script.text import block_lines, cost_line, printed_lines, source_lines
 from gdtui.views.update import update_lines
 
 Data = dict[str, Any]
@@ -26,13 +29,23 @@ def state_lines(data: Data, workspace: Workspace, width: int) -> list[str]:
     if data.get("whiteboard"):
         board = whiteboard.lines(scene.timeline, data["whiteboard"], workspace.display.phase, width, 9)
         return [f"step {scene.step:,}: {data['phase']}", *board]
-    lines = [*wrapped(_heading(scene, data), width), *_parameters(scene, data, width), _costs(scene)]
-    for text, value in data.get("watches", {}).items():
-        lines += wrapped(f"{text} = {written(value)}", width)
+    lines = wrapped(_heading(scene, data), width)
+    if source := data.get("source"):
+        if data.get("phase"):  # one line was run, and the step's numbers are as they were
+            return [*lines, *source_lines(source, width), *_watches(data, width)]
+        lines = [*printed_lines(source), *lines, *source_lines(source, width)]
+    lines += block_lines(data) if by_block(scene) else _parameters(scene, data, width)
+    lines.append(cost_line(scene) if scene.listing else _costs(scene))
+    lines += _watches(data, width)
     if not scene.hidden:
         first, *rest = update_lines(scene.timeline, scene.step, scene.j)
         lines += [f"next: {first}", *(f"      {line}" for line in rest), *wrapped(sentence(scene), width)]
     return lines + wrapped(data.get("no_best", ""), width)
+
+
+def _watches(data: Data, width: int) -> list[str]:
+    watches = data.get("watches", {})
+    return [line for text, value in watches.items() for line in wrapped(f"{text} = {written(value)}", width)]
 
 
 def _heading(scene: Scene, data: Data) -> str:
@@ -69,6 +82,8 @@ def _parameters(scene: Scene, data: Data, width: int) -> list[str]:
                 columns[header] = figures(flat(data[key], "dw", "db"))
         ways = ["stay" if state.status == "converged" else direction(scene.slopes[j]) for j in shown]
         columns["should"] = [way if way == "stay" else f"go {way}" for way in ways]
+        if scene.listing:
+            columns["should"] = ["" if math.isnan(scene.slopes[j]) else columns["should"][j] for j in shown]
     if scene.best and data["best"]:
         columns["best, original" if state.scaled else "best"] = figures(flat(data["best"]))
     return table(list(columns), list(zip(*columns.values(), strict=True)))
