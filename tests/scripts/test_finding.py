@@ -151,6 +151,18 @@ SHAPES = {
         """,
         ["at.a", "at.b"], 5, 0.1,
     ),
+    "one that never moves, before one that does": (
+        """
+        x = 0.0
+        for _ in range(20):  # here
+            x -= 0.1 * 2 * x
+        other = 1.0
+        for _ in range(20):
+            other -= 0.1 * 2 * other
+        result = [x]
+        """,
+        ["x"], 20, 0.1,
+    ),
     "rows of a history": (
         """
         path = np.zeros(9)

@@ -35,7 +35,7 @@ def choose(workspace: Workspace, text: str) -> Reply:
 
 @command("Look", "view [NAME]", lambda workspace: workspace.views)
 def view(workspace: Workspace, name: str) -> Reply:
-    """Show the next view, or the named one, such as bowl, contours, fit, parameters, history or cost."""
+    """Show the next view, or the named one, such as bowl, contours, fit, parameters, history, cost or source."""
     views = workspace.views
     following = views[(views.index(workspace.view) + 1) % len(views)]
     workspace.display.view = following if name in ("", "next") else choice(views)("view", name)

@@ -101,8 +101,13 @@ class Finder:
 
     def _judge(self, key: int, probe: Probe) -> None:
         probe.end_pass()
-        matched = probe.matched() if any(each.again for each in probe.evidence.values()) else {}
-        if any(each.again for each in matched.values()):
+        is_due = probe.passes >= MOST_PASSES
+        matched = probe.matched() if is_due or any(each.again for each in probe.evidence.values()) else {}
+        # One that starts where the gradient is 0, or whose moves are rounded away, is a descent all the same.
+        is_stuck = is_due and any(
+            update.subtracts for each in matched.values() if not each.touched for update in each.updates
+        )
+        if is_stuck or any(each.again for each in matched.values()):
             probe.suspect.plan = plan = plan_of(probe, matched)
             start = [
                 x for path in plan["paths"] for place in matched if place.path == path for x in matched[place].values[0]
@@ -112,7 +117,7 @@ class Finder:
                 outer.suspect.tries = MOST_TRIES
             self._probes.clear()
             self._found(plan)
-        elif probe.passes >= MOST_PASSES or not probe.evidence:
+        elif is_due or not probe.evidence:
             if (
                 probe.evidence
                 and not any(each.touched for each in probe.evidence.values())

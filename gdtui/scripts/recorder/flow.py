@@ -274,6 +274,8 @@ class Flow:
             return
         names = self.program.positional_names(function)
         given = [(keyword.arg, keyword.value) for keyword in call.keywords if keyword.arg]
+        if self.program.is_method(function) and isinstance(call.func, ast.Attribute) and function.args.args:
+            given.append((function.args.args[0].arg, call.func.value))
         for k, argument in enumerate(call.args):
             given += [
                 (name, argument) for name in (names[k:] if isinstance(argument, ast.Starred) else names[k : k + 1])

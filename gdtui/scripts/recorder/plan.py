@@ -69,6 +69,7 @@ def _forgotten(probe: Probe, updates: list[Update], carried: set[str]) -> list[s
                     for term in parts
                 ):
                     added |= {flow.holder(term) or "" for term in parts if isinstance(term, (ast.Name, ast.Attribute))}
+    added = {name for name in added if not closure([name], flow.copied_from) & carried}
     steady = {name for name in closure(added, flow.copied_from) if name not in flow.definitions} - carried
     zeros: dict[tuple[str, int], str] = {}
     for place in places(probe.program, probe.suspect.loop, probe.frame, steady):
