@@ -260,6 +260,10 @@ class Flow:
         if isinstance(node, ast.NamedExpr):
             self._assign(node.target, node.value, context, statement)
         elif isinstance(node, ast.Call):
+            fields = self.program.fields.get(callee_name(node), [])
+            named = [(keyword.arg, keyword.value) for keyword in node.keywords if keyword.arg in fields]
+            for name, value in (*zip(fields, node.args), *named):
+                self.events.append(Event([attribute_variable(str(name))], value, context, node))
             for k, function in enumerate(self.program.callees(node)[0]):
                 self._call(node, function, context, statement)
                 returned = [f"{number(function)}:return"]
@@ -270,6 +274,8 @@ class Flow:
             return
         names = self.program.positional_names(function)
         given = [(keyword.arg, keyword.value) for keyword in call.keywords if keyword.arg]
+        if self.program.is_method(function) and isinstance(call.func, ast.Attribute) and function.args.args:
+            given.append((function.args.args[0].arg, call.func.value))
         for k, argument in enumerate(call.args):
             given += [
                 (name, argument) for name in (names[k:] if isinstance(argument, ast.Starred) else names[k : k + 1])
