@@ -1,10 +1,12 @@
 """The programs behind `gdtui`. Each imports what it needs itself, so that none waits for another's libraries."""
 
 import gc
+import importlib
 import os
 import re
 import signal
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +16,7 @@ import click
 from gdtui import __version__
 from gdtui.cli.console import Console
 from gdtui.cli.options import ASCII, LESSON, SETUP, TABLE, options
+from gdtui.debugger.origin import is_script
 from gdtui.errors import InputError, quote
 
 if TYPE_CHECKING:
@@ -69,6 +72,8 @@ def _full_screen(plain: bool, setup: dict[str, Any]) -> int:
         raise InputError(f"the screen needs a terminal; without one, use '{instead}'")
     if setup.get("source") == "-":
         raise InputError("the screen needs standard input for its keys; for a pipe, use 'gdtui run -'")
+    if is_script(setup.get("source") or ""):  # Textual loads while the script makes its way to its loop
+        threading.Thread(target=importlib.import_module, args=("textual.app",), daemon=True).start()
     console = Console(plain)
     debugger, player = _opened(console, setup)
     from gdtui.debugger.saved.autosave import Autosave

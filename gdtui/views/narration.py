@@ -55,6 +55,8 @@ def _recorded(scene: Scene) -> str:
         return "Diverging: it is running away, faster and faster."
     if scene.timeline.ends_at(scene.step):
         return "This is the end of the run."
+    if scene.step and scene.state.cost is not None and scene.state.cost > scene.previous_cost:
+        return f"The cost rose in the last step. {_advice(scene)}".strip()
     return f"{'Descending' if scene.step else 'At the start'}. {_advice(scene)}".strip()
 
 

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from gdtui import Debugger
+from gdtui.views.narration import sentence
+from gdtui.views.scene import FrameCache, Scene
 
 DATA = """
 import numpy as np
@@ -268,3 +270,9 @@ def test_a_negative_rate_that_is_added_does_not_turn_the_gradient_round(tmp_path
 def test_a_factor_of_the_gradient_is_not_passed_off_as_the_gradient(tmp_path):
     text = "x, v = 3.0, 0\nfor _ in range(5):\n    v = 0.9 * v - 0.1 * 2 * x\n    x += v\n"
     assert Debugger(written(tmp_path, text)).execute("state").plain["dw"] == [None]
+
+
+def test_a_run_whose_cost_rises_is_not_said_to_descend(tmp_path):
+    debugger = Debugger(written(tmp_path, "x = 1.0\nfor _ in range(5):\n    height = x**2\n    x += 0.1 * 2 * x\n"))
+    debugger.execute("step 2")
+    assert sentence(Scene(debugger.workspace, FrameCache())).startswith("The cost rose")
