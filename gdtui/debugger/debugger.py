@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from typing import Any
 
 from gdtui.analysis.first_look import first_look
@@ -44,15 +45,17 @@ class Debugger:
         if for_script and not (name and is_script(name)):
             option = next(iter(for_script)).replace("arguments", "")
             raise InputError(f"{quote('--' + option)} is for a script, as in 'gdtui train.py'")
-        wanted = None
+        wanted, named = None, name
         if setup.pop("resume", False):
             from gdtui.debugger.saved import autosave
 
             if name or setup.get("code"):
                 wanted = identity(name or code_file(setup["code"]))
             name = autosave.latest(wanted)
-        if name and is_saved(name):
-            from gdtui.debugger.saved.reading import load
+        if name and named and wanted and is_script(named):
+            self._resume_script(name, named, setup | for_script, progress)
+        elif name and is_saved(name):
+            from gdtui.debugger.saved.reading import load, notes_on
 
             code = setup.pop("code", None)
             if given := [option for option, value in setup.items() if value not in (None, ())]:
@@ -63,6 +66,7 @@ class Debugger:
             self.workspace = load(name, code, progress)
             if wanted:
                 self._turn_to(wanted)
+            self.workspace.warnings += notes_on(self.workspace)
         elif name and is_script(name):
             from gdtui.debugger.scripts import launch_of, open_script
 
@@ -84,6 +88,18 @@ class Debugger:
             )
         }
         self.last_move = "step"
+
+    def _resume_script(self, saved: str, script: str, setup: dict[str, Any], progress: Progress | None) -> None:
+        from gdtui.debugger.saved.reading import load, notes_on
+        from gdtui.debugger.saved.resuming import resume
+
+        self.workspace = load(saved, None, progress)
+        self._turn_to(identity(script))
+        try:
+            resume(self.workspace, script, {key: value for key, value in setup.items() if value not in (None, ())})
+        except InputError as error:
+            raise InputError(f"{error}. What was recorded opens with: gdtui {shlex.quote(saved)}") from None
+        self.workspace.warnings += notes_on(self.workspace)
 
     def _turn_to(self, wanted: str) -> None:
         """The work may have ended on other data than the user asks for."""

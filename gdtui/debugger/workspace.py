@@ -13,7 +13,7 @@ from gdtui.debugger.view_registry import all_views
 from gdtui.engine.descent import Descent
 from gdtui.engine.problem import Problem
 from gdtui.engine.run import Run
-from gdtui.engine.variables import PYTHON, Names, Variables
+from gdtui.engine.variables import PYTHON, WAITING, Names, Variables
 from gdtui.errors import InputError, quote, unknown
 from gdtui.expressions import Expression, parse
 from gdtui.tables.table import Progress
@@ -152,6 +152,8 @@ class Workspace:
 
     def value(self, expression: Expression, strict: bool = False) -> Any:
         """At the current step. Where there is none it is NaN, or if `strict` a script's own error is raised."""
+        if expression.tree == WAITING:
+            return np.nan
         if self.script and (self.display.phase or expression.tree == PYTHON + expression.text):
             step, check = self.descent.state.step, self.descent.interrupt.check
             found = self.script.inspector.value(expression.text, step, self.display.phase, check)

@@ -13,6 +13,7 @@ from gdtui.engine.timelines.timeline import Chunk, Timeline
 
 GENERAL = ("step", "epoch", "alpha", "cost", "prev_cost", "grad_norm")
 PYTHON = "python:"  # in front of a name that is an expression for a script's own Python
+WAITING = "waiting:"  # the name of an expression that no run has a value for: Python from a saved file
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ class Inspector:
             seen["line"],
             source.where(seen["line"]),
             tuple(Variable(*variable) for variable in seen["variables"]),
-            self._printed(step),
+            self.printed(timeline.output, step),
             timeline.failure["text"] if timeline.failure and raises else "",
         )
 
@@ -132,8 +132,8 @@ class Inspector:
         variables = [[name, *summary(value)] for name, value in blocks.items()]
         return {"line": plan["line"] if step == self._timeline.end else plan["update_line"], "variables": variables}
 
-    def _printed(self, step: int) -> tuple[tuple[int, str], ...]:
-        output = self._timeline.output
+    @staticmethod
+    def printed(output: list[tuple[int, str]], step: int) -> tuple[tuple[int, str], ...]:
         end = bisect_right(output, step, key=lambda entry: entry[0])
         by_step: dict[int, str] = {}
         for at, text in output[max(end - PRINTED, 0) : end]:

@@ -24,6 +24,7 @@ from gdtui.scripts.child import Lost
 from gdtui.scripts.inspector import Inspector
 from gdtui.scripts.recorder.channel import Message
 from gdtui.scripts.script import Plan, Script, told
+from gdtui.scripts.statuses import Statuses
 from gdtui.scripts.steps import choose_cost, chunk_of, costs_of
 from gdtui.scripts.store import Store, together
 
@@ -31,7 +32,7 @@ AHEAD = 200  # steps that are recorded before they are asked for
 RISES = 6  # in a row, before a cost counts as diverging: that of a batch goes up and down
 FAR = 1e6  # times their start, at which parameters that move ever faster count as diverging
 MOST_WRITES = 200_000  # of the script's output, that are kept
-SAVED = 2_000_000  # numbers, up to which a saved file has every step
+SAVED = 1_000_000  # numbers, up to which a saved file has every step
 
 
 @dataclass(eq=False)
@@ -60,6 +61,7 @@ class ScriptTimeline(Timeline):
         self._job = {"plan": loop.plan, "edits": self.edits, "keeps_output": True}
         self._store, self._lock = Store(self.model), threading.RLock()
         self.inspector = Inspector(self)
+        self.statuses = Statuses(self._turns_in, RISES if self.model.size <= LISTED else 1)
         if not edits:
             loop.unchanged = self
         self.end: int | None = None
@@ -130,6 +132,7 @@ class ScriptTimeline(Timeline):
                 chunk := chunk[max(first - report["first"], 0) : last + 1 - report["first"] if not is_new else None]
             ):
                 self._store.add(chunk)
+                self.statuses = self.statuses.extended(chunk)
         return None
 
     @property
@@ -170,14 +173,19 @@ class ScriptTimeline(Timeline):
         yield outline
 
     def to_save(self) -> list[Chunk]:
+        """Every step if that is few enough numbers, or else as much of the outline as is."""
+        most = max(SAVED // (2 * self.model.size + 4), 1)
         with self._lock:
-            if self.model.size > LISTED:
-                return [Chunk(self.model, self._start, np.full(1, np.nan))]
             parts, step = [], 0
-            while self.reached * self.model.size <= SAVED and (chunk := self._store.at(step)):
+            while self.reached < most and (chunk := self._store.at(step)):
                 parts.append(chunk)
                 step = chunk.records.last + 1
-            return [together(parts) if step > self.reached else self._store.outline(self.reached)]
+            outline = self._store.outline(self.reached)
+            if step > self.reached:
+                return parts
+        if self.model.size > LISTED:
+            return [Chunk(self.model, self._start, outline.alpha[:1])]
+        return [outline[:: math.ceil(len(outline) / most)]]
 
     def around(self, step: int, before: int = 0, after: int = 0) -> Chunk:
         parts, first = [], max(step - before, 0)
@@ -204,11 +212,17 @@ class ScriptTimeline(Timeline):
     def _turns(self, first: int, last: int) -> tuple[Flags, Flags]:
         """For each of these steps: whether it is exploded or the last that is not, and whether it is diverging."""
         records = self.around(first, RISES if self.model.size <= LISTED else 1, last - first + 1).records
+        exploded, diverging = self._turns_in(records)
+        wanted = slice(first - records.first, last + 1 - records.first)
+        return exploded[wanted], diverging[wanted]
+
+    def _turns_in(self, records: Records) -> tuple[Flags, Flags]:
         broken = ~np.isfinite(records.theta).all(axis=1) | np.isinf(records.cost)
         with np.errstate(all="ignore"):
-            diverging = self._cost_runs_away(records) | self._parameters_run_away(records)
-        wanted = slice(first - records.first, last + 1 - records.first)
-        return (broken | np.append(~np.isfinite(records.theta[1:]).all(axis=1), False))[wanted], diverging[wanted]
+            diverging = self._parameters_run_away(records)
+            if self.model.size <= LISTED:  # a larger model's status looks back too few steps to see its cost rise
+                diverging |= self._cost_runs_away(records)
+        return broken | np.append(~np.isfinite(records.theta[1:]).all(axis=1), False), diverging
 
     def _cost_runs_away(self, records: Records) -> Flags:
         early = self._store.outline(RISES).records.cost

@@ -55,6 +55,8 @@ def _recorded(scene: Scene) -> str:
         return "Diverging: it is running away, faster and faster."
     if scene.timeline.ends_at(scene.step):
         return "This is the end of the run."
+    if note := scene.timeline.cut_short(scene.step):
+        return note
     return f"{'Descending' if scene.step else 'At the start'}. {_advice(scene)}".strip()
 
 

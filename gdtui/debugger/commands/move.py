@@ -23,8 +23,10 @@ def _moved(workspace: Workspace, message: str = "") -> Reply:
         number = next(n for n, condition in workspace.breakpoints.items() if condition is stop.condition)
         more = {"breakpoint": {"number": number, "condition": stop.condition.text}}
         message = f"Stopped by breakpoint {number}: {stop.condition.text}"
-    elif stop.reason == "end" and workspace.script and workspace.script.failure:
-        return state_reply(workspace, f"Stopped: {workspace.script.fault(stop.step)}", stopped="exception")
+    elif stop.reason == "end" and (fault := workspace.descent.timeline.fault(stop.step)):
+        return state_reply(workspace, f"Stopped: {fault}", stopped="exception")
+    elif not stop.reason and (note := workspace.descent.timeline.cut_short(stop.step)):
+        return state_reply(workspace, note, stopped="recording")
     elif stop.reason == "exploded" and workspace.script:
         message = script.find_first_nan(workspace)
     elif stop.reason == "end":

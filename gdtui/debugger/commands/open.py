@@ -63,6 +63,18 @@ def _options(words: list[str]) -> dict[str, Any]:
     return dict(pairs) | {"missing": [value for option, value in pairs if option == "missing"]}
 
 
+def _open_saved(workspace: Workspace, name: str) -> Reply:
+    from gdtui.debugger.saved.reading import load, notes_on
+
+    saved = load(name, None, workspace.loading)
+    conditions, watched = {each.text for each in workspace.breakpoints.values()}, {w.text for w in workspace.watches}
+    saved.breakpoints = {number: each for number, each in saved.breakpoints.items() if each.text not in conditions}
+    saved.watches = [watch for watch in saved.watches if watch.text not in watched]
+    workspace.merge(saved)
+    notes = ["Opened the saved runs, beside those that were here.", *saved.warnings, *notes_on(saved)]
+    return state_reply(workspace, " ".join(notes))
+
+
 @command("Change", "open SOURCE [-y TARGET] [-x A,B]", list(EXAMPLES))
 def open_(workspace: Workspace, text: str) -> Reply:
     """Open a built-in example, a table or a saved file, beside the runs that there are."""
@@ -72,12 +84,7 @@ def open_(workspace: Workspace, text: str) -> Reply:
     if is_script(name):
         raise InputError(f"a script is run only when it is named on the command line: gdtui {shlex.quote(name)}")
     if is_saved(name):
-        from gdtui.debugger.saved.reading import load
-
-        workspace.merge(saved := load(name, None, workspace.loading))
-        return state_reply(
-            workspace, " ".join(["Opened the saved runs, beside those that were here.", *saved.warnings])
-        )
+        return _open_saved(workspace, name)
     return opened(workspace, name, _options(words))
 
 

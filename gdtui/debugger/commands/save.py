@@ -8,6 +8,7 @@ from gdtui.debugger.commands.inspect import history
 from gdtui.debugger.commands.registry import Reply, command, unquoted
 from gdtui.debugger.saved import SUFFIX, is_saved
 from gdtui.debugger.workspace import Workspace
+from gdtui.engine.parameters import LISTED
 from gdtui.errors import InputError, printable, quote, unknown
 
 
@@ -43,6 +44,11 @@ def export(workspace: Workspace, text: str) -> Reply:
         contents[path] = text.encode()
     elif kind == ".svg" and workspace.picture:
         contents[path] = workspace.picture().encode()
+    elif kind == ".py" and workspace.origin.script:
+        raise InputError(
+            f"this run comes from {quote(workspace.origin.name)}, which is its script already; "
+            "'export history.csv' writes its steps"
+        )
     elif kind == ".py":
         from gdtui.debugger.numpy_script import script
 
@@ -55,6 +61,8 @@ def export(workspace: Workspace, text: str) -> Reply:
     message = f"Wrote {' and '.join(map(quote, contents))}."
     if thinned:
         message += " The history is thinned: it holds only some of the steps."
+    if kind in (".csv", ".json") and (size := workspace.descent.model.size) > LISTED:
+        message += f" It has the first {LISTED:,} of the {size:,} parameters."
     return Reply("message", {"file": str(path), "thinned": thinned}, message)
 
 
@@ -68,7 +76,8 @@ def _csv(workspace: Workspace, rows: list[dict[str, object]], thinned: bool) -> 
     if thinned:
         rows = [row | {"thinned": True} for row in rows]
     writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(f"{column} {printable(names[column])}" if column in names else column for column in rows[0])
+    titles = [printable(f"{column} {names[column]}" if column in names else column) for column in rows[0]]
+    writer.writerow(title if title[:1].isalpha() or title[:1] == "_" else f"'{title}" for title in titles)
     writer.writerows(row.values() for row in rows)
     return text.getvalue()
 

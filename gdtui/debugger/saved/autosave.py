@@ -33,6 +33,16 @@ def _is_ours(folder: Path) -> bool:
     return os.name != "posix" or folder.lstat().st_uid == os.getuid()
 
 
+def _own_folders() -> list[Path]:
+    usual, *others = folders()
+    return [usual, *(folder for folder in others if folder.exists() and _is_ours(folder))]
+
+
+def is_own(path: Path) -> bool:
+    """Whether this is an autosave of the user's, and so not a file that someone has handed on."""
+    return any(path.resolve().parent == folder.resolve() for folder in _own_folders())
+
+
 class Autosave:
     """Writes one file for this sitting, on a thread of its own, whenever the work has changed."""
 
@@ -83,7 +93,7 @@ class Autosave:
                     self._write(self._latest)
 
     def _write(self, taken: writing.Snapshot) -> None:
-        content, problems = writing.encode(taken), []
+        content, problems = writing.encode(taken, for_resume=True), []
         for folder in folders():
             try:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -132,9 +142,8 @@ def _prune(folder: Path) -> None:
 
 
 def latest(identity: str | None) -> str:
-    """The newest file: of all, or of those with runs on this table, example or code."""
-    usual, *others = folders()
-    for path in _newest_first([usual, *(folder for folder in others if folder.exists() and _is_ours(folder))]):
+    """The newest file: of all, or of those with runs on this table, example, script or code."""
+    for path in _newest_first(_own_folders()):
         if identity is None or identity in _worked_on(path):
             return str(path)
     if identity is None:

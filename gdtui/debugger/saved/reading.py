@@ -4,12 +4,13 @@ import os
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from gdtui.debugger.opening import model_without_data
 from gdtui.debugger.origin import Origin, code_fingerprint, file_stamp
-from gdtui.debugger.saved import document
+from gdtui.debugger.saved import autosave, document, expressions
 from gdtui.debugger.saved.document import Json, unpack
 from gdtui.debugger.saved.timelines import read_runs
 from gdtui.debugger.workspace import Workspace
@@ -21,10 +22,12 @@ from gdtui.engine.models.function import Function
 from gdtui.engine.problem import Problem
 from gdtui.engine.run import Run
 from gdtui.errors import InputError, quote
-from gdtui.expressions import parse
 from gdtui.figures import counted
 from gdtui.tables.reader import read_table
 from gdtui.tables.table import Progress, Source
+
+if TYPE_CHECKING:
+    from gdtui.debugger.saved.recording import Recording
 
 
 class Unavailable(InputError):
@@ -49,6 +52,17 @@ def load(name: str, code: str | None, progress: Progress | None = None) -> Works
     return workspace
 
 
+def notes_on(workspace: Workspace) -> list[str]:
+    """What a user should know of the recordings and the Python that were opened."""
+    notes = expressions.waiting_note(workspace)
+    if workspace.origin.script and not workspace.script:
+        recording = cast("Recording", workspace.descent.timeline)
+        share = f"{len(recording.records):,} of its steps" if recording.has_gaps else "every step"
+        name, last = quote(workspace.origin.name), recording.reached
+        notes.insert(0, f"This is a recording of {name}, with {share} up to step {last:,}. {recording.advice}")
+    return notes
+
+
 @dataclass
 class _Reader:
     path: Path
@@ -61,7 +75,17 @@ class _Reader:
         origins: dict[Problem, Origin] = {}
         set_aside: list[Json] = []
         reasons: list[Unavailable] = []
+        is_own = autosave.is_own(self.path)
         for entry in content["sources"]:
+            if entry.get("script"):
+                from gdtui.debugger.saved import scripts
+
+                origin = _origin(entry)
+                found, warnings = scripts.read_runs(entry, origin, is_own)
+                runs |= found
+                origins |= {run.problem: origin for run in found.values()}
+                self.warnings += warnings
+                continue
             try:
                 problem, origin = self._problem(entry)
                 found = read_runs(entry, problem)
@@ -83,9 +107,10 @@ class _Reader:
         current = places.index(content["current"]) if content["current"] in places else len(places) - 1
         workspace = Workspace(Descent.of([runs[place] for place in places], current), origins)
         workspace.set_aside, workspace.warnings = set_aside, self.warnings
+        python = content.get("python", [])
         for point in content["breakpoints"]:
-            workspace.breakpoints[int(point["number"])] = parse(point["condition"], names=None)
-        workspace.watches = [parse(text, names=None) for text in content["watches"]]
+            workspace.breakpoints[int(point["number"])] = expressions.read(point["condition"], python, is_own)
+        workspace.watches = [expressions.read(text, python, is_own) for text in content["watches"]]
         workspace.display.parameter = max(int(content["look"]["parameter"]), 0)
         workspace.display.view = str(content["look"]["view"])
         return workspace
@@ -193,4 +218,5 @@ def _origin(entry: Json) -> Origin:
         notes=tuple(map(str, entry["notes"])),
         path=entry["path"],
         stamp=entry["stamp"],
+        script=str(entry["script"]) if entry.get("script") else None,
     )

@@ -34,7 +34,7 @@ class Writer:
             entry["segments"] = [self._segment(chunk) for chunk in kept]
         else:
             [chunk] = kept
-            entry |= _records(chunk.model, chunk.records) | {"alpha": pack(chunk.alpha)}
+            entry |= write_records(chunk.model, chunk.records) | {"alpha": pack(chunk.alpha)}
         return entry
 
     def _segment(self, kept: Chunk) -> int:
@@ -47,7 +47,7 @@ class Writer:
             if segment.batches not in self.batches:
                 self.batches.append(segment.batches)
             entry = {"settings": vars(segment.settings), "batches": self.batches.index(segment.batches)}
-            self.segments[segment] = entry | _records(segment.model, records)
+            self.segments[segment] = entry | write_records(segment.model, records)
         return list(self.segments).index(segment)
 
     def shared(self) -> Json:
@@ -58,7 +58,7 @@ class Writer:
         return {"segments": list(self.segments.values()), "batches": batches}
 
 
-def _records(model: Model, records: Records) -> Json:
+def write_records(model: Model, records: Records) -> Json:
     blocks = [{"name": block.name, "shape": block.shape} for block in model.parameters.blocks]
     arrays = {name: pack(values) for name, values in records.fields.items()}
     return {"parameters": blocks, "steps": records.steps.tolist(), "records": arrays}
@@ -80,7 +80,7 @@ def read_runs(source: Json, problem: Problem) -> dict[int, Run]:
     runs = {}
     for entry in source["runs"]:
         is_replayed = entry["timeline"] == Replayed.kind
-        timeline = _read_replayed(entry, problem, segments) if is_replayed else _read_recorded(entry, problem)
+        timeline = _read_replayed(entry, problem, segments) if is_replayed else read_recorded(entry, problem)
         position, end = int(entry["position"]), int(entry["end"])
         if not 0 <= position <= end <= timeline.reached:
             raise ValueError("the run does not fit its records")
@@ -120,7 +120,7 @@ def _read_replayed(entry: Json, problem: Problem, segments: list[Segment]) -> Re
     return Replayed(problem, start, own)
 
 
-def _read_recorded(entry: Json, problem: Problem) -> Recorded:
+def read_recorded(entry: Json, problem: Problem) -> Recorded:
     parameters = Parameters.named({str(block["name"]): block["shape"] for block in entry["parameters"]})
     records, alpha = _read_records(entry, parameters.size, 0), unpack(entry["alpha"])
     if records.first != 0 or alpha.shape != records.steps.shape or not parameters.size:

@@ -115,6 +115,10 @@ class Timeline(ABC):
         """Why there is no step after this one, if something failed."""
         return ""
 
+    def cut_short(self, step: int) -> str:
+        """What to say if the run went on from here, but its recording does not."""
+        return ""
+
     def listing(self, step: int, lines_run: int = 0) -> Listing | None:
         """If a script took the steps: where it is, `lines_run` lines after this step. It never waits."""
         return None
