@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from gdtui.debugger.saved import document, expressions, timelines
 from gdtui.debugger.saved.document import Json, pack
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.data import Data
+from gdtui.engine.parameters import LISTED
 from gdtui.engine.problem import Problem
 from gdtui.engine.run import Run
 from gdtui.engine.timelines.timeline import Chunk, Moment
@@ -79,8 +80,16 @@ def encode(taken: Snapshot, for_resume: bool = False) -> bytes:
         sources.append(source | {"runs": [run | {"place": place + k} for k, run in enumerate(source["runs"])]})
         place += len(source["runs"])
     names += [source["path"] for source in taken.set_aside if source["path"]]
-    state = json.loads(json.dumps(asdict(taken.moment.state)), parse_constant=lambda _: None)
+    state = _state(taken.moment)
     return document.encode({"on": names, "state": state, "current": taken.current, **taken.display, "sources": sources})
+
+
+def _state(moment: Moment) -> Any:
+    """A large model's numbers are only in its records, where they take far less room."""
+    state = vars(moment.state)
+    if moment.chunk.model.size > LISTED:
+        state = state | {"w": None, "dw": None, "original_w": None}
+    return json.loads(json.dumps(state), parse_constant=lambda _: None)
 
 
 def _source(taken: Snapshot, problem: Problem) -> Json:
