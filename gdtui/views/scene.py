@@ -1,5 +1,6 @@
 """What the panels of one frame have in common, worked out once."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,13 +11,16 @@ import numpy as np
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.arrays import Flags, Floats, Steps
 from gdtui.engine.models.model import Model
+from gdtui.engine.parameters import LISTED, norm
 from gdtui.engine.replay.segment import Segment
 from gdtui.engine.replay.status import alpha_limit
 from gdtui.engine.run import Run
 from gdtui.engine.timelines.timeline import Chunk
+from gdtui.views.script.slices import Slices
 
 TRAIL = 12  # steps
 OVERLAID = 6  # other runs
+NEIGHBOURS = 32  # on each side of the chosen parameter, that a large model's paths keep
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +29,11 @@ class Path:
 
     steps: Steps
     theta: Floats
-    cost: Floats
+    cost: Floats  # or, for a script that computes none, the size of each step's move
+    first: int = 0  # the parameter that `theta` starts with
+
+    def of(self, j: int) -> Floats:
+        return self.theta[:, j - self.first]
 
 
 @dataclass
@@ -34,6 +42,7 @@ class FrameCache:
 
     frames: dict[str, tuple[object, Any]] = field(default_factory=dict)
     costs: WeakKeyDictionary[Segment, tuple[Steps, Floats]] = field(default_factory=WeakKeyDictionary)
+    slices: Slices = field(default_factory=Slices)
 
     def recall(self, name: str, key: object) -> Any:
         """What was kept under this name, if it was for the same key."""
@@ -50,6 +59,14 @@ def title(model: Model, j: int) -> str:
     return model.parameters.label(j) if feature is None else f"{model.parameters.label(j)} {feature}"
 
 
+def _moves(steps: Steps, theta: Floats, chunks: list[Chunk]) -> Floats:
+    """Across a gap, moves to and fro would cancel, so there alpha times the gradient stands in if it is known."""
+    gaps = np.append(np.diff(steps), 0)
+    average = np.append(np.hypot.reduce(np.diff(theta, axis=0), axis=1, initial=0.0), np.nan) / gaps
+    plain = np.concatenate([abs(chunk.alpha) * np.linalg.norm(chunk.records.gradient, axis=1) for chunk in chunks])
+    return np.where((gaps == 1) | ~np.isfinite(plain), average, plain)
+
+
 class Scene:
     def __init__(self, workspace: Workspace, cache: FrameCache) -> None:
         self.workspace, self.cache, self.descent = workspace, cache, workspace.descent
@@ -64,11 +81,14 @@ class Scene:
         self.limit = alpha_limit(self.segment) if self.segment else None
         self.best = None if self.hidden else workspace.best
         self.best_theta, self.best_cost = (self.best.theta, self.best.cost) if self.best else (None, None)
-        self._around = self.timeline.around(self.step, before=TRAIL, after=1)
+        self._is_large = self.model.size > LISTED
+        self._around = self.timeline.around(self.step, before=1 if self._is_large else TRAIL, after=1)
         self.around = self._around.records
         self.trail = self.around.between(0, self.step - 1)
         self.ahead = self.around.between(self.step, self.step + 1)
         """This step's record and, if there is one, the next."""
+        self.listing = self.timeline.listing(self.step, workspace.display.phase)
+        """None unless the run is a script's."""
 
     def label(self, j: int) -> str:
         return self.model.parameters.label(j)
@@ -86,6 +106,28 @@ class Scene:
         return "none" if self.best else "…"
 
     @cached_property
+    def knows_cost(self) -> bool:
+        """False for a script that computes no cost at any step."""
+        if self.listing is None or not np.isnan(self.around.cost).all():
+            return True
+        key = self.timeline, self.timeline.reached
+        if (known := self.cache.recall("knows cost", key)) is None:
+            chunks = self.timeline.checkpoints(self.timeline.reached)
+            known = not all(np.isnan(chunk.records.cost).all() for chunk in chunks)
+            self.cache.keep("knows cost", key, known)
+        return bool(known)
+
+    @property
+    def cost_title(self) -> str:
+        """Of what a path's `cost` holds."""
+        return self.model.cost_title if self.knows_cost else "move"
+
+    @property
+    def move(self) -> float:
+        """The length of the next update."""
+        return norm(self.ahead.theta[1] - self.theta) if len(self.ahead) > 1 else math.nan
+
+    @cached_property
     def disagreements(self) -> Flags:
         return self.segment.disagreements(self.step) if self.segment else np.zeros(self.model.size, dtype=bool)
 
@@ -100,14 +142,17 @@ class Scene:
         if self.run.end > self.step:
             for chunk in self.timeline.checkpoints(self.run.end):
                 chunks.append(chunk[chunk.records.steps.searchsorted(self.step, "right") :])
-        return self._joined(chunks)
+        path = self._joined(chunks)
+        if not self.knows_cost:
+            path.cost[path.steps == self.step] = self.move
+        return path
 
     @cached_property
     def others(self) -> dict[int, Path]:
         """The latest other runs on the same problem and the same kind of cost, by their number."""
         runs = [(number, run) for number, run in enumerate(self.descent.runs, 1) if self._is_comparable(run)]
         runs = runs[-OVERLAID:]
-        key = [(number, run, run.end) for number, run in runs], self.model
+        key = [(number, run, run.end) for number, run in runs], self.model, self.knows_cost, self._kept
         if (paths := self.cache.recall("others", key)) is None:
             self.cache.keep("others", key, paths := {number: self._whole(run) for number, run in runs})
         return dict(paths)
@@ -121,12 +166,21 @@ class Scene:
     def _whole(self, run: Run) -> Path:
         return self._joined([*run.timeline.checkpoints(run.end - 1), run.timeline.around(run.end)])
 
+    @property
+    def _kept(self) -> slice:
+        """The parameters that paths hold."""
+        return slice(max(self.j - NEIGHBOURS, 0), self.j + NEIGHBOURS) if self._is_large else slice(0, None)
+
     def _joined(self, chunks: list[Chunk]) -> Path:
-        return Path(
-            np.concatenate([chunk.records.steps for chunk in chunks]),
-            np.concatenate([self.model.adopt(chunk.records.theta, chunk.model) for chunk in chunks]),
-            np.concatenate([self._costs(chunk) for chunk in chunks]),
-        )
+        steps = np.concatenate([chunk.records.steps for chunk in chunks])
+        theta = np.concatenate([self.model.adopt(each.records.theta, each.model)[:, self._kept] for each in chunks])
+        if self.knows_cost:
+            cost = np.concatenate([self._costs(chunk) for chunk in chunks])
+        elif self._is_large:  # its checkpoints have no parameters
+            cost = np.full(len(steps), np.nan)
+        else:
+            cost = _moves(steps, theta, chunks)
+        return Path(steps, theta, cost, self._kept.start)
 
     def _costs(self, chunk: Chunk) -> Floats:
         """A batch run's records hold only its batches' costs, so those on all rows are worked out, once each."""
