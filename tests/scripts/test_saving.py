@@ -15,6 +15,7 @@ from gdtui.errors import InputError
 from gdtui.scripts import store, timeline
 from gdtui.scripts.child import Child
 from gdtui.scripts.script import Script, close_all
+from gdtui.scripts.statuses import BY_CODE, Statuses
 
 TRAIN = """import sys
 rate = float(sys.argv[1]) if sys.argv[1:] else {rate}
@@ -35,6 +36,12 @@ w = np.ones(20_000)
 for i in range(80):
     loss = float(w @ w)
     w = w - 1.1 * 2 * w
+"""
+WAVES = """x = 1.0
+for i in range(120):
+    loss = x * x
+    rate = 1.1 if i % 60 < 50 else 0.3
+    x = x - rate * 2 * x
 """
 TRAP = "open({!r}, 'w').close()"
 
@@ -123,6 +130,20 @@ def test_an_outline_keeps_the_current_step_and_the_statuses(monkeypatch):
     statuses = [saved.descent.goto(step).status for step in steps]
     assert statuses == [live.descent.goto(step).status for step in steps]
     assert set(statuses) == {"ready", "descending", "diverging", "exploded"}
+
+
+@pytest.mark.parametrize("sizes", [[1] * 120, [50, 3, 1, 66], [120]])
+def test_statuses_do_not_depend_on_how_the_steps_arrived(sizes):
+    Path("waves.py").write_text(WAVES)
+    live = Debugger("waves.py").descent
+    expected = [live.goto(step).status for step in range(1, 120)]
+    assert {"descending", "diverging"} <= set(expected)
+    noted, first = live.timeline.statuses, 0
+    statuses = Statuses(noted.judge, noted.looks_back, noted.looks_ahead)
+    for size in [*sizes, 1]:
+        statuses, first = statuses.extended(live.timeline.around(first, after=size - 1)), first + size
+    steps, codes = statuses.changes()
+    assert [BY_CODE[codes[steps.searchsorted(step, "right") - 1]] for step in range(1, 120)] == expected
 
 
 def test_a_large_model_keeps_the_current_step_and_every_cost():

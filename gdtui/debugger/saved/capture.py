@@ -25,12 +25,15 @@ def capture(run: Run, moment: Moment | None) -> Callable[[], Recording]:
     timeline = cast(ScriptTimeline, run.timeline)
     plan, model = timeline.loop.plan, timeline.model
     ended_at, failure = timeline.end, timeline.failure
-    last = timeline.reached if ended_at is not None else max(timeline.reached - 1, run.end)  # a status needs the next
+    last = timeline.reached
+    if ended_at is None:  # the latest steps' statuses are not known yet
+        last = max(last - timeline.statuses.looks_ahead, run.end)
     outline, statuses = next(timeline.checkpoints(last)), timeline.statuses
     parts = [*timeline.to_save(), *([moment.chunk] if moment else [])]
     reach = min(NEARBY, NEARBY_NUMBERS // model.size // 2)
     turns = statuses.known_turns[:FIRST_TURNS].tolist() if reach else []
-    for step in [run.position, *turns, *([last] if reach or ended_at is not None else [])]:
+    final = [last] if reach or ended_at is not None else []
+    for step in [*turns, *final, run.position]:  # a store keeps longest what was asked for last
         parts += _held(timeline, max(step - reach, 0), min(step + reach, last))
     listing = timeline.listing(run.position)
     seen = timeline.seen | {run.position: {"file": listing.file, "line": listing.line, "variables": listing.variables}}
