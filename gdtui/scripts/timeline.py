@@ -24,12 +24,13 @@ from gdtui.scripts.child import Lost
 from gdtui.scripts.inspector import Inspector, as_float
 from gdtui.scripts.recorder.channel import Message
 from gdtui.scripts.script import Plan, Script, told
+from gdtui.scripts.statuses import Statuses
 from gdtui.scripts.steps import choose_cost, chunk_of, costs_of
 from gdtui.scripts.store import LOCK, Store, together
 
 AHEAD = 200  # steps that are recorded before they are asked for, and more in a long run
 MOST_WRITES = 100_000  # of the script's output, that are kept
-SAVED = 2_000_000  # numbers, up to which a saved file has every step
+SAVED = 1_000_000  # numbers, up to which a saved file has every step
 
 
 @dataclass(eq=False)
@@ -58,6 +59,8 @@ class ScriptTimeline(Timeline):
         self.job: Message = {"plan": loop.plan, "edits": self.edits, "keeps_output": True}
         self._store, self._lock = Store(self.model), LOCK
         self.inspector = Inspector(self)
+        back, ahead = (divergence.RISES, divergence.LATER) if self.model.size <= LISTED else (1, 1)
+        self.statuses = Statuses(self._turns_in, back, ahead)
         if not edits:
             loop.unchanged = self
         self.end: int | None = None
@@ -136,6 +139,7 @@ class ScriptTimeline(Timeline):
             chunk = chunk[max(first - report["first"], 0) : None if is_new else last + 1 - report["first"]]
             if len(chunk):
                 self._store.add(chunk)
+                self.statuses = self.statuses.extended(chunk)
 
     def _end_in(self, trouble: Lost, step: int) -> None:
         self.end, self.failure, self._trouble = step, {"place": "", "text": str(trouble)}, trouble
@@ -180,14 +184,19 @@ class ScriptTimeline(Timeline):
         yield outline
 
     def to_save(self) -> list[Chunk]:
+        """Every step if that is few enough numbers, or else as much of the outline as is."""
+        most = max(SAVED // (2 * self.model.size + 4), 1)
         with self._lock:
-            if self.model.size > LISTED:
-                return [Chunk(self.model, self._start, np.full(1, np.nan))]
             parts, step = [], 0
-            while self.reached * self.model.size <= SAVED and (chunk := self._store.at(step)):
+            while self.reached < most and (chunk := self._store.at(step)):
                 parts.append(chunk)
                 step = chunk.records.last + 1
-            return [together(parts) if step > self.reached else self._store.outline(self.reached)]
+            outline = self._store.outline(self.reached)
+            if step > self.reached:
+                return parts
+        if self.model.size > LISTED:
+            return [Chunk(self.model, self._start, outline.alpha[:1])]
+        return [outline[:: math.ceil(len(outline) / most)]]
 
     def around(self, step: int, before: int = 0, after: int = 0) -> Chunk:
         """An interruption leaves out the later steps that are not held, so that a move can still arrive."""
@@ -222,22 +231,29 @@ class ScriptTimeline(Timeline):
 
     def _turns(self, first: int, last: int) -> tuple[Flags, Flags]:
         """For each of these steps: whether it is exploded or the last that is not, and whether it is diverging."""
-        before = divergence.RISES if self.model.size <= LISTED else 1
-        records = self.around(last, last - first + before, 1).records
+        records = self.around(last, last - first + self.statuses.looks_back, 1).records
+        exploded, diverging = self._turns_in(records, may_record=True)
+        wanted = slice(first - records.first, last + 1 - records.first)
+        return exploded[wanted], diverging[wanted]
+
+    def _turns_in(self, records: Records, may_record: bool = False) -> tuple[Flags, Flags]:
         broken = ~np.isfinite(records.theta).all(axis=1) | np.isinf(records.cost)
         with np.errstate(all="ignore"):
-            diverging = self._cost_runs_away(records) | divergence.parameters_run_away(records, self._start)
-        wanted = slice(first - records.first, last + 1 - records.first)
-        return (broken | np.append(~np.isfinite(records.theta[1:]).all(axis=1), False))[wanted], diverging[wanted]
+            diverging = divergence.parameters_run_away(records, self._start)
+            if self.model.size <= LISTED:  # a larger model's status looks back too few steps to see its cost climb
+                diverging |= self._cost_runs_away(records, may_record)
+        return broken | np.append(~np.isfinite(records.theta[1:]).all(axis=1), False), diverging
 
-    def _cost_runs_away(self, records: Records) -> Flags:
+    def _cost_runs_away(self, records: Records, may_record: bool) -> Flags:
+        costs = records.cost
         climbs = divergence.cost_climbs(records, self._store.outline(divergence.RISES).records.cost)
         if self.loop.plan["outermost"] != self.loop.plan["loop"]:  # its passes may be batches
             climbs &= divergence.overshoots(records)
-        if not climbs.any() or self.model.size > LISTED:
+        if not climbs.any():
             return climbs
-        later = self.around(records.last, after=divergence.LATER).records.cost[1:]
-        return climbs & divergence.stays_up(np.append(records.cost, later))[: len(records)]
+        if may_record:
+            costs = np.append(costs, self.around(records.last, after=divergence.LATER).records.cost[1:])
+        return climbs & divergence.stays_up(costs)[: len(records)]
 
     def status(self, step: int, here: Records) -> Status:
         exploded, diverging = self._turns(step, step)
