@@ -14,11 +14,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from gdtui.engine.interrupt import CheckCancel
+from gdtui.engine.interrupt import CheckCancel, Interrupted
 from gdtui.errors import InputError, quote
 from gdtui.scripts.recorder.channel import Message, receive, send
 
-GLANCE = 0.15  # seconds that a report may take before Esc costs the child its life
+GLANCE = 0.15  # seconds that a report may take before Esc ends the wait for it
 FRESH = 0.75  # seconds for which a heartbeat says where the script is
 START = """
 import sys
@@ -41,9 +41,11 @@ class Lost(InputError):
     seen: Message | None = None  # the file and line that held it
 
 
-def _listen(pipe: IO[bytes], messages: "queue.SimpleQueue[Message | None]") -> None:
+def _listen(pipe: IO[bytes], messages: "queue.SimpleQueue[Message | None]", idle: threading.Event) -> None:
     with pipe, suppress(ValueError, TypeError):  # a program that is no Python may write anything
         while message := receive(pipe):
+            if "alive" not in message:
+                idle.set()
             messages.put(message)
     messages.put(None)
 
@@ -76,6 +78,7 @@ class Child:
         self._name, self._patience = os.path.basename(job["files"][0]), patience
         self._python, self._has_spoken = python, False
         self._orders: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        self._idle, self._minder = threading.Event(), threading.Timer(patience, self._close_unless_idle)
         handle, self._progress = tempfile.mkstemp(prefix="progress-", dir=job["folder"])
         with open(handle, "wb") as file:  # the child keeps its step here, where it outlasts a crash
             file.write((-1).to_bytes(8, sys.byteorder, signed=True))
@@ -98,7 +101,7 @@ class Child:
         finally:
             os.close(theirs)
         self.close = weakref.finalize(self, _end, self._process, self._orders, ours, os.getpid())
-        threading.Thread(target=_listen, args=(self._process.stdout, self._messages), daemon=True).start()
+        threading.Thread(target=_listen, args=(self._process.stdout, self._messages, self._idle), daemon=True).start()
         threading.Thread(target=_speak, args=(self._process.stdin, self._orders), daemon=True).start()
         self.tell(job | {"lifeline": theirs, "progress": self._progress})
 
@@ -107,7 +110,12 @@ class Child:
         return self.close.alive and self._process.poll() is None
 
     def tell(self, message: Message) -> None:
+        self._idle.clear()
         self._orders.put(copy.deepcopy(message))
+
+    def _close_unless_idle(self) -> None:
+        if not self._idle.is_set():
+            self.close()
 
     def _step(self) -> int:
         return int.from_bytes(Path(self._progress).read_bytes(), sys.byteorder, signed=True)
@@ -117,8 +125,12 @@ class Child:
         lost.step, lost.seen = self._step(), seen
         return lost
 
-    def hear(self, check_cancel: CheckCancel) -> Message:
-        """The next report. The wait ends when the script takes no step for too long."""
+    def hear(self, check_cancel: CheckCancel, is_kept: bool = False) -> Message:
+        """The next report. The wait ends when the script takes no step for too long.
+
+        After an interruption, a child that `is_kept` may finish its report, to be heard later.
+        """
+        self._minder.cancel()
         started = since = heard = time.monotonic()
         step, beat = None, Message()
         try:
@@ -145,8 +157,13 @@ class Child:
                 f"{self._name} took no step of a descent in {self._patience:g} s; {where}. --wait gives it longer",
                 beat["seen"] if is_placed else None,
             )
-        except BaseException:
-            self.close()
+        except BaseException as error:
+            if is_kept and isinstance(error, Interrupted):
+                self._minder = threading.Timer(self._patience, self._close_unless_idle)
+                self._minder.daemon = True
+                self._minder.start()
+            else:
+                self.close()
             raise
 
     def _why_it_ended(self) -> str:

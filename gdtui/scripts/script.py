@@ -50,6 +50,7 @@ class Script:
         self.sources: dict[str, Source] = {}
         self.notes: list[str] = []
         self._children: dict[str, tuple[Child, Message | None]] = {}
+        self._awaited: int | None = None  # the first step of a recording that was ordered, and not waited for
         self._descents: tuple[list[Plan], str] | None = None
         _OPEN.add(self)
 
@@ -71,6 +72,11 @@ class Script:
     def ask(self, role: str, job: Message, order: Message, check_cancel: CheckCancel) -> Message:
         """The child in this role is kept for as long as it is asked about the same job."""
         child, its_job = self._children.get(role, (None, None))
+        is_recording, is_ordered = role == "record", False
+        if is_recording and child and self._awaited is not None:
+            is_ordered = child.is_open and its_job == job and self._awaited == order["first"]
+            if not is_ordered:
+                child.close()
         if child and child.is_open and its_job is None:
             child.tell(job)
         elif not (child and child.is_open and its_job == job):
@@ -78,8 +84,13 @@ class Script:
                 child.close()
             child = self._start(job)
         self._children[role] = child, job
-        child.tell(order)
-        report = child.hear(check_cancel)
+        if not is_ordered:
+            child.tell(order)
+        if is_recording:
+            self._awaited = order["first"]
+        report = child.hear(check_cancel, is_kept=is_recording)  # or Esc would cost a slow script all its steps
+        if is_recording:
+            self._awaited = None
         if report.get("lost"):
             why = f": {told(report['failure'])}" if report["failure"] else ""
             raise Lost(f"{self.name} did not reach its loop when it was run again{why}")

@@ -125,6 +125,17 @@ def test_a_move_can_be_interrupted(opened, script, inside, command):
     assert script(debugger, "goto 5", "print i")["value"] == 5
 
 
+def test_an_interruption_does_not_cost_a_slow_script_its_steps(opened, script, monkeypatch):
+    debugger = opened(descent(inside="if i == 300: time.sleep(1)"))
+    script(debugger, "goto 150")
+    monkeypatch.setattr(Child, "__init__", lambda *arguments: pytest.fail("it was started again"))
+    timer = threading.Timer(0.2, debugger.descent.interrupt.set)
+    timer.start()
+    script(debugger, "goto 500")
+    timer.join()
+    assert script(debugger, "goto 500")["step"] == 500
+
+
 def test_the_users_files_stay_and_ours_go(gdtui, tmp_path, tmp_path_factory, monkeypatch):
     temporary = tmp_path_factory.mktemp("temporary")
     monkeypatch.setenv("TMPDIR", str(temporary))
