@@ -31,7 +31,9 @@ def overshoots(records: Records) -> Flags:
 
 
 def parameters_run_away(records: Records, start: Records) -> Flags:
+    is_far = abs(records.theta) > FAR * (1 + abs(start.theta).max())
+    if not is_far.any():
+        return np.zeros(len(records), dtype=bool)
     slopes = abs(records.gradient).max(axis=1)
-    is_far = abs(records.theta).max(axis=1) > FAR * (1 + abs(start.theta).max())
     is_steep = ~(slopes <= BLOWN_UP * abs(start.gradient).max())
-    return np.asarray(is_far & is_steep & ~np.isnan(np.fmax(slopes, np.roll(slopes, 1))))
+    return np.asarray(is_far.any(axis=1) & is_steep & ~np.isnan(np.fmax(slopes, np.roll(slopes, 1))))
