@@ -156,14 +156,8 @@ def test_sweep_and_reload_keep_the_old_runs(opened, script, tmp_path):
     ],
 )
 def test_set_reaches_a_parameter_wherever_it_is_kept(opened, script, start, name, typed):
-<<<<<<< HEAD
-    debugger = opened(
-        f"class M:\n def fit(self):\n  {start}\n  for i in range(9):\n   {name} -= 0.25 * ({name} - 1)\nM().fit()"
-    )
-=======
     loop = f"  for i in range(9):\n   {name} -= 0.25 * ({name} - 1)\n"
     debugger = opened(f"class Model:\n def fit(self):\n  {start}\n{loop}Model().fit()")
->>>>>>> rough
     assert script(debugger, "step 2", f"set {typed} 5", "step", f"print {name} + i")["value"] == 4 + 3
 
 
