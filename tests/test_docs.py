@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,8 @@ def blocks(language):
 
 
 @pytest.mark.parametrize("block", blocks("console"))
-def test_console_examples_print_what_they_show(gdtui, block):
+def test_console_examples_print_what_they_show(gdtui, block, tmp_path):
+    shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
     command, *shown = block.splitlines()
     pattern = re.escape("\n".join(shown)).replace(re.escape("..."), ".*")
     assert re.match(pattern, gdtui(*shlex.split(command)[2:]).stdout, re.DOTALL)

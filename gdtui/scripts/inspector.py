@@ -14,6 +14,7 @@ from gdtui.engine.listing import Listing, Variable
 from gdtui.errors import InputError
 from gdtui.scripts.child import Lost
 from gdtui.scripts.recorder.channel import Message
+from gdtui.scripts.recorder.source import Source
 from gdtui.scripts.recorder.values import summary
 from gdtui.scripts.steps import chunk_of
 
@@ -35,6 +36,11 @@ def as_float(value: Any) -> float:
         value = value[0]
     is_number = isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 1024)
     return float(value) if is_number else math.nan
+
+
+def listing_of(source: Source, seen: Message, printed: tuple[tuple[int, str], ...], exception: str) -> Listing:
+    variables = tuple(Variable(*variable) for variable in seen["variables"])
+    return Listing(source.path, source.text, seen["line"], source.where(seen["line"]), variables, printed, exception)
 
 
 class Inspector:
@@ -166,15 +172,8 @@ class Inspector:
             seen = timeline.seen.get(step) or self._seen_in_record(step)
         source = self._loop.script.sources[seen.get("file", plan["file"])]
         raises = timeline.failure and step == timeline.end and not lines_run
-        return Listing(
-            source.path,
-            source.text,
-            seen["line"],
-            source.where(seen["line"]),
-            tuple(Variable(*variable) for variable in seen["variables"]),
-            self.printed(timeline.output, step),
-            timeline.failure["text"] if timeline.failure and raises else "",
-        )
+        exception = timeline.failure["text"] if timeline.failure and raises else ""
+        return listing_of(source, seen, self.printed(timeline.output, step), exception)
 
     def _seen_in_record(self, step: int) -> Message:
         plan, chunk = self._loop.plan, self._timeline.held(step)

@@ -55,6 +55,6 @@ def choose_cost(report: Message, records: Records, plan: Plan) -> int | None:
         ratios = ratios[np.isfinite(ratios)]
         is_steady = len(ratios) > 1 and ratios.min() > 0 and ratios.max() < 1.05 * ratios.min()
         is_near = len(ratios) > 0 and 0.2 < np.median(ratios) < 5
-        return bool(is_steady), bool(is_near), not nodes & set(plan["costs"][k]["used_by"]), len(known)
+        return bool(is_steady and is_near), bool(is_near), not nodes & set(plan["costs"][k]["used_by"]), len(known)
 
     return max(seen, key=merit, default=None)

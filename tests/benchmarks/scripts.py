@@ -41,19 +41,19 @@ def debugged(path, *commands):
     return time.perf_counter() - started
 
 
-def first_frame(command, text):
-    launched = time.perf_counter()
-    app = time_terminal.spawn([sys.executable, "-m", "gdtui", *command], "120x40")
-    app.expect_exact(text)
+def first_frame(path):
+    launched = time.time()
+    app = time_terminal.spawn([sys.executable, "-m", "gdtui", str(path)], "120x40")
+    app.expect_exact("loss")
+    shown = time.time()
     app.close(force=True)
-    return time.perf_counter() - launched
+    return launched, shown
 
 
 def measure():
     with tempfile.TemporaryDirectory() as folder:
-        path, start = Path(folder, "train.py"), Path(folder, "start.py")
+        path = Path(folder, "train.py")
         path.write_text(SCRIPT)
-        start.write_text(SCRIPT.partition("started")[0])
         cases = {
             "no breakpoint": (),
             "recorded values": ("break loss > 1e9", "break w[0] > 50"),
@@ -65,13 +65,14 @@ def measure():
         for k, case in enumerate(cases):
             target = "none" if case == "a variable" else "at most 1.3"
             yield f"continue over the script by itself: {case}", min(each[k] for _, each in rounds) / alone, target
+        marker = Path(folder, "reached")
+        touch = f"import os\nif not os.path.exists({str(marker)!r}): os.system('touch {marker}')\nstarted ="
+        path.write_text(SCRIPT.replace("started =", touch))
         waits = []
         for _ in range(5):
-            launched = time.perf_counter()
-            subprocess.run([sys.executable, start], check=True)
-            waits.append(-(time.perf_counter() - launched) + first_frame([str(path)], "loss"))
-        yield (
-            "seconds to the first frame, beyond those that the script takes to its loop",
-            statistics.median(waits),
-            "at most 0.5",
-        )
+            marker.unlink(missing_ok=True)
+            launched, shown = first_frame(path)
+            waits.append((shown - marker.stat().st_mtime, shown - launched))
+        after_loop, after_launch = map(statistics.median, zip(*waits, strict=True))
+        yield "seconds from the script's reaching its loop to the first frame", after_loop, "at most 0.5"
+        yield "seconds from launch to the first frame", after_launch, "none"

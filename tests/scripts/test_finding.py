@@ -165,6 +165,18 @@ SHAPES = {
         """,
         ["x"], 20, 0.1,
     ),
+    "a global that is declared inside the loop": (
+        """
+        level = 4.0
+        def train():
+            for _ in range(4):  # here
+                global level
+                level = level - 0.1 * 2 * level
+        train()
+        result = [level]
+        """,
+        ["level"], 4, 0.1,
+    ),
     "rows of a history": (
         """
         path = np.zeros(9)
@@ -276,3 +288,22 @@ def test_a_run_whose_cost_rises_is_not_said_to_descend(tmp_path):
     debugger = Debugger(written(tmp_path, "x = 1.0\nfor _ in range(5):\n    height = x**2\n    x += 0.1 * 2 * x\n"))
     debugger.execute("step 2")
     assert sentence(Scene(debugger.workspace, FrameCache())).startswith("The cost rose")
+
+
+def test_the_cost_is_the_whole_that_a_method_returns_and_not_its_penalty(tmp_path):
+    text = """
+    class Ridge:
+        def objective(self, guess, t):
+            penalty = 0.5 * t @ t
+            return np.sum((guess - y) ** 2) / 2 + penalty
+        def fit(self, t):
+            self.seen = []
+            for _ in range(20):
+                guess = X @ t
+                self.seen.append(self.objective(guess, t))
+                t = t - 0.05 * (X.T @ (guess - y) + t)
+    ridge = Ridge()
+    ridge.fit(np.zeros(2))
+    """
+    path = written(tmp_path, text)
+    assert Debugger(path).execute("step 5").plain["cost"] == runpy.run_path(str(path))["ridge"].seen[5]

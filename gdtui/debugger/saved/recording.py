@@ -8,14 +8,14 @@ import numpy as np
 from gdtui.debugger.saved.document import Json
 from gdtui.engine.arrays import Flags, Floats, Steps
 from gdtui.engine.interrupt import CheckCancel
-from gdtui.engine.listing import Listing, Variable
+from gdtui.engine.listing import Listing
 from gdtui.engine.parameters import LISTED
 from gdtui.engine.problem import Problem
 from gdtui.engine.records import Records
 from gdtui.engine.state import Status
 from gdtui.engine.timelines.recorded import Recorded
 from gdtui.engine.timelines.timeline import Chunk
-from gdtui.scripts.inspector import Inspector
+from gdtui.scripts.inspector import Inspector, listing_of
 from gdtui.scripts.recorder.source import Source
 from gdtui.scripts.recorder.values import summary
 from gdtui.scripts.script import told
@@ -104,15 +104,8 @@ class Recording(Recorded):
         code, log = self.code, self.log
         seen = log.seen.get(step) or self._seen_in_record(step)
         source = code.sources[seen.get("file", code.file)]
-        return Listing(
-            source.path,
-            source.text,
-            seen["line"],
-            source.where(seen["line"]),
-            tuple(Variable(*variable) for variable in seen["variables"]),
-            Inspector.printed(log.output, step),
-            log.failure["text"] if log.failure and self.ends_at(step) else "",
-        )
+        exception = log.failure["text"] if log.failure and self.ends_at(step) else ""
+        return listing_of(source, seen, Inspector.printed(log.output, step), exception)
 
     def _seen_in_record(self, step: int) -> Json:
         here = self.around(step).records

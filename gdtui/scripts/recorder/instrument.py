@@ -8,9 +8,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from .program import number
+from .program import number, own_nodes
 
 HOOKS = "_gdtui_"  # a built-in name, so that the script's own variables are as they were
+DECLARATIONS = (ast.Global, ast.Nonlocal)
+SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 Wrap = Callable[[ast.expr], ast.expr]
 
 
@@ -58,7 +60,16 @@ class Rewriter(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> Any:
         key = number(node)
+        if isinstance(node, DECLARATIONS):
+            return code("pass", node)
+        # They move to the top, since a hook may use a name above the place where the script declares it.
+        declared = (
+            [each for each in own_nodes(node) if isinstance(each, DECLARATIONS)] if isinstance(node, SCOPES) else []
+        )
         self.generic_visit(node)
+        if isinstance(node, SCOPES):
+            top = 0 if ast.get_docstring(node) is None else 1
+            node.body[top:top] = declared
         if isinstance(node, ast.expr):
             for wrap in self.wraps.get(key, ()):
                 node = wrap(node)

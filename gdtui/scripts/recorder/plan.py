@@ -73,7 +73,11 @@ def _forgotten(probe: Probe, updates: list[Update], carried: set[str]) -> list[s
     steady = {name for name in closure(added, flow.copied_from) if name not in flow.definitions} - carried
     zeros: dict[tuple[str, int], str] = {}
     for place in places(probe.program, probe.suspect.loop, probe.frame, steady):
-        if "[" not in place.path and not any(flat(read(place.path, probe.frame), SAMPLED)):
+        if (
+            "[" not in place.path
+            and place.path.count(".") <= 1
+            and not any(flat(read(place.path, probe.frame), SAMPLED))
+        ):
             owner = place.path.rpartition(".")[0]  # which may have several names
             zeros.setdefault((place.variable, id(read(owner, probe.frame)) if owner else 0), place.path)
     return list(zeros.values())

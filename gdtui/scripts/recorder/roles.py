@@ -174,10 +174,14 @@ class _Tracer:
             if event.sources
             else self._of(event.value)
         )
+        if event.context.loops and self.inner_loop not in event.context.loops:
+            # A loop over layers reads what its own last round wrote, and not what the last pass left.
+            trace = trace._replace(steps=frozenset(step for step in trace.steps if step >= 0))
         is_plain = not event.context.loops and not event.sources and not isinstance(event.statement, ast.Call)
         for node, after, shown in self._shown(event, trace) if is_plain else ():
             names = set(event.targets) if after else self.flow.origins(node)
-            is_passed_on = isinstance(node, ast.Call) and self.flow.program.is_library_call(node)
+            if isinstance(node, ast.Call):  # what goes into a call is not what comes out
+                names = {value_of(node)}
             if len(shown.steps) == 1 and min(shown.steps) >= 0 and shown.curved and shown.smooth:
                 is_copy = bool(shown.made_from) and isinstance(
                     event.value if after else node, (ast.Name, ast.Attribute)
@@ -185,7 +189,7 @@ class _Tracer:
                 is_history = isinstance(node, (ast.Name, ast.Attribute)) and any(
                     each.adds for name in names for each in self.flow.definitions.get(name, ())
                 )
-                if is_copy or is_history or (names & feeders and (after or not is_passed_on)):
+                if is_copy or is_history or names & feeders:
                     continue
                 for earlier in shown.made_from & found.keys():
                     found[earlier]["used_by"].append(number(node))
