@@ -43,6 +43,8 @@ def _opened(console: Console, setup: dict[str, Any]) -> "tuple[Debugger, Player 
         if page:
             player.debugger.execute(f"page {page}")
         return player.debugger, player
+    if is_script(setup.get("source") or ""):
+        console.progress("Running the script up to its descent; Ctrl-C stops.")
     debugger = Debugger(progress=console.loading, arguments=tuple(click.get_current_context().obj), **setup)
     console.progress("")
     return debugger, None

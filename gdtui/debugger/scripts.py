@@ -61,7 +61,7 @@ def open_loop(script: Script, plan: Plan, check_cancel: CheckCancel) -> tuple[Ru
 def script_expression(timeline: ScriptTimeline, text: str) -> Expression:
     """What was recorded is worked out by our own evaluator, on whole arrays, and the rest by the script's Python."""
     text, loop = text.strip(), timeline.loop
-    theirs = set(loop.plan["variables"]) - {"step", "alpha", loop.model.cost_variable}
+    theirs = set(loop.plan["variables"]) - {*loop.reserved, loop.model.cost_variable}
     parameters, ours = loop.model.parameters, Names(loop.model)
 
     def is_recorded(name: str) -> bool:
@@ -100,7 +100,7 @@ def python_value(
     """What the script's own Python makes of it, or {"error": why}. That is empty where the record answers instead."""
     loop, text = timeline.loop, expression.text
     if expression.tree != PYTHON + text:
-        theirs = {*loop.plan["variables"], *loop.plan["paths"], "self"} - {"step", "alpha"}
+        theirs = {*loop.plan["variables"], *loop.plan["paths"], "self"} - loop.reserved
         if loop.model.cost_variable != "cost":
             theirs.discard("cost")
         is_theirs = "^" not in text and all(name.partition("[")[0] in theirs for name in expression.names)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -46,6 +46,11 @@ class Loop:
         shapes = dict(zip(self.plan["paths"], self.plan["shapes"], strict=True))
         self.model = Model(Parameters.named(shapes))
         self.problem = Problem(fixed=self.model)
+
+    @property
+    def reserved(self) -> set[str]:
+        """Names that mean gdtui's own values, whatever the script keeps under them."""
+        return {"step", "alpha"} if self.plan["alpha_is_rate"] else {"step"}
 
 
 class ScriptTimeline(Timeline):
@@ -160,6 +165,10 @@ class ScriptTimeline(Timeline):
         return "; ".join(
             [f"line {self.loop.plan['line']}", *(f"at {step:,}: {text}" for step, text in sorted(changes))]
         )
+
+    @property
+    def replayed(self) -> NoReturn:
+        raise InputError("that is for a table or a formula; on a script, try 'sweep alpha', or edit it and 'reload'")
 
     def ends_at(self, step: int) -> bool:
         return step == self.end

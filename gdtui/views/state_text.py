@@ -39,7 +39,9 @@ def state_lines(data: Data, workspace: Workspace, width: int) -> list[str]:
     lines += _watches(data, width)
     if not scene.hidden:
         first, *rest = update_lines(scene.timeline, scene.step, scene.j)
-        lines += [f"next: {first}", *(f"      {line}" for line in rest), *wrapped(sentence(scene), width)]
+        lines += [f"next: {first}", *(f"      {line}" for line in rest)]
+        if data.get("stopped") != "exception":  # then the reply's message says the same
+            lines += wrapped(sentence(scene), width)
     return lines + wrapped(data.get("no_best", ""), width)
 
 

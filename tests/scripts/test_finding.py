@@ -307,3 +307,15 @@ def test_the_cost_is_the_whole_that_a_method_returns_and_not_its_penalty(tmp_pat
     """
     path = written(tmp_path, text)
     assert Debugger(path).execute("step 5").plain["cost"] == runpy.run_path(str(path))["ridge"].seen[5]
+
+
+def test_an_alpha_that_is_not_the_rate_stays_the_scripts_own(tmp_path):
+    text = "x, alpha, pace = 1.0, 7.0, 0.01\nfor _ in range(5):\n    x -= pace * (2 * x + alpha * x)\n"
+    debugger = Debugger(written(tmp_path, text))
+    assert (debugger.execute("state").plain["alpha"], debugger.execute("print alpha").plain["value"]) == (0.01, 7.0)
+
+
+def test_nan_in_the_data_is_not_blamed_on_the_line_that_reads_it(tmp_path):
+    text = "X[1, 1], t = np.nan, np.zeros(2)\nfor _ in range(5):\n    miss = X @ t - y\n    t -= 0.1 * X.T @ miss\n"
+    reply = Debugger(written(tmp_path, text)).execute("continue")
+    assert (reply.data["stopped"], reply.message[-7:]) == ("exploded", "from X.")

@@ -12,7 +12,7 @@ from gdtui.engine.settings import SETTINGS, number, numbers, whole
 from gdtui.engine.variables import PYTHON
 from gdtui.errors import InputError, quote, unknown
 from gdtui.expressions import Expression
-from gdtui.figures import figure, next_rung
+from gdtui.figures import figure, listed, next_rung
 
 if TYPE_CHECKING:
     from gdtui.scripts.timeline import ScriptTimeline
@@ -155,9 +155,10 @@ def find_first_nan(workspace: Workspace) -> str:
     if trace["first_broken"] is None:
         return ""
     workspace.display.phase = trace["first_broken"] - trace["rest"]
-    return (
-        f"The first NaN or infinity is made at {timeline.listing(descent.state.step, workspace.display.phase).place}."
-    )
+    place = timeline.listing(descent.state.step, workspace.display.phase).place
+    if already := trace["lines"][trace["first_broken"]]["already_broken"]:
+        return f"NaN or infinity comes in at {place}, from {listed(already)}."
+    return f"The first NaN or infinity is made at {place}."
 
 
 @command("Change", "reload")

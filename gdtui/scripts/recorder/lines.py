@@ -112,6 +112,7 @@ class Trace:
             k, before = self._running[frame]
             if is_broken(returned) or self._broken(frame, self.lines[k]["line"]) - before:
                 self.first_broken = k
+                self.lines[k]["already_broken"] = sorted(before)
 
     def _event(self, frame: FrameType, event: str, argument: Any) -> Any:
         if frame.f_code.co_filename not in self._program.sources or frame.f_code.co_name.endswith(("comp>", "expr>")):

@@ -29,7 +29,7 @@ def plan_of(probe: Probe, matched: dict[Place, Evidence]) -> Plan:
     paths = [place.path for place in in_order if place.variable in parameters]
     paths += [path for path in _forgotten(probe, updates, set(by_variable)) if path not in paths]
     first = min((update.event for update in updates), key=flow.events.index).context.top or loop.body[0]
-    outer = probe.outer_loops
+    outer, rates = probe.outer_loops, roles.rates()
     return {
         "loop": number(loop),
         "entry": suspect.entries,
@@ -45,7 +45,8 @@ def plan_of(probe: Probe, matched: dict[Place, Evidence]) -> Plan:
         "shapes": [list(shape_of(read(path, frame)) or ()) for path in paths],
         "memory": [place.path for place in matched if place.variable in memory],
         "sums": [[number(update.sum), number(update.old)] for update in updates],
-        "rates": roles.rates(),
+        "rates": rates,
+        "alpha_is_rate": any(ast.unparse(program.nodes[rate]) == "alpha" for ranked in rates for rate in ranked[:1]),
         "gradients": roles.gradients(),
         "costs": roles.costs(loop, Flow(program, outer[0]) if outer else None),
         "variables": sorted(

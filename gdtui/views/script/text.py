@@ -1,5 +1,6 @@
 """What a script adds to the replies at the prompt."""
 
+import math
 from typing import Any
 
 from gdtui.debugger.workspace import Workspace
@@ -45,7 +46,8 @@ def cost_line(scene: Scene) -> str:
     if not (latest := latest_costs(scene)):
         return "no cost computed yet"
     step, cost = latest[0]
-    return f"cost {figure(cost, 7)}" + ("" if step == scene.step else f" at step {step:,}, the last that has one")
+    shown = figure(cost, 7) if math.isfinite(cost) else "not finite"
+    return f"cost {shown}" + ("" if step == scene.step else f" at step {step:,}, the last that has one")
 
 
 def loop_lines(data: Data, workspace: Workspace, width: int) -> list[str]:
