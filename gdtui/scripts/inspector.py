@@ -136,8 +136,6 @@ class Inspector:
     def costs_at(self, step: int, thetas: Floats, check_cancel: CheckCancel) -> Floats:
         """Without a cost of the script's own: the one that its moves imply along the points, with 0 at the lowest."""
         loop, timeline = self._loop, self._timeline
-        if loop.cost is None and loop.plan["memory"]:
-            return np.full(len(thetas), np.nan)
         if step == timeline.end and step and (not timeline.failure or "halt" in timeline.job):
             step -= 1  # no pass begins at the end
         here = timeline.around(step)
@@ -157,7 +155,9 @@ class Inspector:
         if costs:
             return np.array(results[1:-1, 0])
         with np.errstate(all="ignore"):
-            slopes = (thetas - results[1:-1]) / np.nan_to_num(abs(here.alpha[0]), nan=1.0)
+            slopes = results[1:-1]
+            if not loop.plan["memory"]:
+                slopes = (thetas - results[1:-1]) / np.nan_to_num(abs(here.alpha[0]), nan=1.0)
             heights = np.append(
                 0, np.cumsum(np.einsum("ij,ij->i", (slopes[1:] + slopes[:-1]) / 2, np.diff(thetas, axis=0)))
             )

@@ -242,6 +242,8 @@ def test_with_momentum_the_gradient_is_the_scripts_own_and_not_the_move(tmp_path
         "loss = np.mean(miss**2) / 2\n    t -= 0.1 * X.T @ miss / 4\n    previous = loss",
         "t -= 0.1 * X.T @ miss / 4\n    kept.append(np.mean((X @ t - y) ** 2) / 2)",
         "slope = X.T @ miss / 4\n    print(np.linalg.norm(slope), np.mean(miss**2) / 2)\n    t -= 0.1 * slope",
+        "slope = X.T @ miss / 4\n    move = 0.1 * slope\n    steep = np.linalg.norm(slope)\n"
+        "    row = [steep, np.mean(miss**2) / 2]\n    t = t - move",
         "half = np.mean(miss**2) / 2\n    root = np.sqrt(half)\n    t -= 0.1 * X.T @ miss / 4",
     ],
 )
@@ -319,3 +321,21 @@ def test_nan_in_the_data_is_not_blamed_on_the_line_that_reads_it(tmp_path):
     text = "X[1, 1], t = np.nan, np.zeros(2)\nfor _ in range(5):\n    miss = X @ t - y\n    t -= 0.1 * X.T @ miss\n"
     reply = Debugger(written(tmp_path, text)).execute("continue")
     assert (reply.data["stopped"], reply.message[-7:]) == ("exploded", "from X.")
+
+
+def test_a_score_of_each_whole_descent_is_no_cost(tmp_path):
+    text = """
+    for attempt in range(3):
+        t = np.zeros(2)
+        for _ in range(5):
+            t = t - 0.1 * X.T @ (X @ t - y)
+        score = np.corrcoef(X @ t, y)[0, 1]
+    """
+    assert Debugger(written(tmp_path, text)).execute("continue").plain["cost"] is None
+
+
+def test_with_momentum_and_no_cost_the_bowl_is_that_of_the_gradient(tmp_path):
+    text = "x, v = 3.0, 0\nfor _ in range(5):\n    slope = 2 * x\n    v = 0.9 * v - 0.1 * slope\n    x += v\n"
+    debugger = Debugger(written(tmp_path, text))
+    debugger.execute("step 2")
+    assert debugger.execute("bowl -1 2 4").plain["cost"] == pytest.approx([1, 0, 1, 4])

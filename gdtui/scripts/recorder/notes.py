@@ -46,7 +46,7 @@ class Notes:
             message[f"cost steps {k}"], message[f"costs {k}"] = array("q", known).tobytes(), _numbers([*known.values()])
         if self.gradients:
             steps = range(self.first, last + 1)
-            message["gradients"] = array("d", [x for step in steps for x in self._gradient(step)]).tobytes()
+            message["gradients"] = array("d", [x for step in steps for x in self.gradient_at(step)]).tobytes()
         message["output"] = [entry for entry in self.output if entry[0] <= last]
         message["seen"] = [entry for entry in self.seen.items() if entry[0] <= last]
         message["evaluated"] = [entry for entry in self.evaluated.items() if entry[0] <= last]
@@ -62,7 +62,7 @@ class Notes:
             notes.clear()
             notes.update(later)
 
-    def _gradient(self, step: int) -> list[float]:
+    def gradient_at(self, step: int) -> list[float]:
         """NaN unless it is plain which of the values belongs to which parameter."""
         values, sizes = self.gradients.get(step, []), [math.prod(shape) for shape in self._shapes]
         found = [math.prod(shape_of(value) or ()) for value in values]

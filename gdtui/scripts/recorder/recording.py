@@ -259,7 +259,7 @@ class Recorder:
         return self._held if self.frozen else new
 
     def trials(self, stored: list[str]) -> Iterator[dict[str, Any]]:
-        """The loop runs a copy of its pass for each. The result is the cost or, if there is none, the update."""
+        """The loop runs a copy of its pass for each. The result is the cost, or else the gradient or the update."""
         if not (self.order.get("trials") and self.step == self.order["first"]):
             return
         snapshot, shapes = Snapshot(self._frame, stored, self._plan["paths"]), self._plan["shapes"]
@@ -268,11 +268,13 @@ class Recorder:
             points, results = array("d", self.order["trials"]), array("d")
             for start in range(0, len(points), size):
                 self._replacement = points[start : start + size].tolist()
-                self.notes.costs = [{} for _ in self.notes.costs]
+                self.notes.costs, self.notes.gradients = [{} for _ in self.notes.costs], {}
                 self._progress[0] -= 1  # any change tells the debugger that it is not stuck
                 yield snapshot.restored()
                 if self.frozen:
                     results.append(next(iter(self.notes.costs[0].values()), math.nan))
+                elif self._plan["memory"]:
+                    results.extend(self.notes.gradient_at(step))
                 else:
                     results.extend(x for value, shape in zip(self._parameters(), shapes) for x in fitted(value, shape))
             self.order = self._answer({"results": results.tobytes()})
