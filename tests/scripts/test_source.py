@@ -37,7 +37,7 @@ def test_encodings(tmp_path, content):
     [
         ("a.py", b"x = 1\ny = = 2", "a.py, line 2: syntax error"),
         ("a.py", b"return 1", "line 1: syntax error"),
-        ("a.py", b"x = 1\0", "syntax error"),
+        ("a.py", b"x = 1\0", "null bytes"),
         ("a.py", b"x = 1\nprint 'cost', x", "line 2: this looks like Python 2"),
         ("a.py", b"try: pass\nexcept ValueError, e: raise E, 'no'", "Python 2"),
         ("a.py", b"x = '\xe9'", "cannot read a.py as text"),
