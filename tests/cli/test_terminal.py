@@ -99,6 +99,7 @@ def test_the_prompt_stops_a_long_run_and_goes_on(terminal, key):
     prompt.expect("steps/s", "step 1e12\r")
     prompt.expect("Interrupted at step", key)
     prompt.expect("1 + 1 = 2", "print 1 + 1\r")
+    prompt.expect("1 + 1 = 2\n(gdtui)")  # the terminal loses a Ctrl-D that comes before readline has taken over
     prompt.process.sendeof()
     assert prompt.end() == 0
 
