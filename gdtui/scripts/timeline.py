@@ -85,13 +85,13 @@ class ScriptTimeline(Timeline):
 
     def with_rate(self, step: int, rate: float, afresh: bool = False) -> "ScriptTimeline":
         """The rate keeps the sign that the script gives it. `afresh` leaves all other edits behind too."""
-        unchanged, used = self.loop.unchanged, float(self.around(step).alpha[0])
-        changes = [edit["rate"] for edit in self.edits if "rate" in edit and edit["step"] <= step]
-        if afresh or not changes:
-            own = float((unchanged if afresh else self).around(step).alpha[0])
-        else:
-            own = changes[-1][0] if used == changes[-1][1] else used * changes[-1][0] / changes[-1][1]
-        return (unchanged if afresh else self).edited(step, rate=[own, math.copysign(rate, own)])
+        if afresh:
+            return self.loop.unchanged.with_rate(step, rate)
+        own = float(self.around(step).alpha[0])
+        if changes := [edit["rate"] for edit in self.edits if "rate" in edit and edit["step"] <= step]:
+            was, became = changes[-1]  # undo that change, to get the script's own rate
+            own = was if own == became else own * was / became
+        return self.edited(step, rate=[own, math.copysign(rate, own)])
 
     def _from(self, step: int, last: int, check_cancel: CheckCancel) -> Chunk | None:
         """Some steps from this one on, or None if the run ends before it."""

@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pytest
 
-from gdtui import Debugger
 from gdtui.errors import InputError
 from gdtui.scripts import store
 
@@ -57,15 +56,6 @@ def plainly(text):
 
 def theta_of(reply):
     return reply["parameters"]["theta"]["value"]
-
-
-@pytest.fixture
-def opened(tmp_path):
-    def open_(text, **options):
-        (tmp_path / "train.py").write_text(text)
-        return Debugger(tmp_path / "train.py", **options)
-
-    return open_
 
 
 @pytest.mark.parametrize("text", [LINE, BATCHES], ids=["whole", "batches"])

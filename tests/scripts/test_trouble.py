@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from gdtui import Debugger
 from gdtui.errors import InputError
 from gdtui.scripts.child import Child
 
@@ -30,15 +29,6 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
-
-
-@pytest.fixture
-def opened(tmp_path):
-    def open_(text, **options):
-        (tmp_path / "train.py").write_text(text)
-        return Debugger(tmp_path / "train.py", **options)
-
-    return open_
 
 
 @pytest.mark.parametrize(

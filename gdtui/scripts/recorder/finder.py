@@ -11,14 +11,12 @@ from typing import Any
 
 from .flow import Flow
 from .instrument import Rewriter, as_read, call, code
-from .places import read
+from .lines import read
 from .plan import plan_of
 from .probe import SAMPLED, Plan, Probe, Suspect, is_counting
 from .program import Program, number
 from .updates import feeds_back, inputs, is_running_mean, updates_in
 from .values import flat, shape_of
-
-__all__ = ["SAMPLED", "Finder", "Plan", "continues"]
 
 MOST_PASSES = 12  # with an update in them, before a loop is given up on
 MOST_TRIES = 3  # of a loop that is entered again and again

@@ -8,7 +8,7 @@ from collections import deque
 from typing import Any
 
 from .channel import Message
-from .finder import Plan
+from .probe import Plan
 from .values import as_number, fitted, packed, shape_of
 
 MOST_WRITES = 20_000  # of output, in one report

@@ -30,10 +30,6 @@ def is_users_object(value: Any, program: Program) -> bool:
     return is_theirs and hasattr(value, "__dict__")
 
 
-def read(path: str, frame: FrameType) -> Any:
-    return eval(path, frame.f_globals, frame.f_locals)
-
-
 def places(program: Program, loop: ast.AST, frame: FrameType, wanted: set[str]) -> Iterator[Place]:
     """Those that belong to one of the `wanted` variables, the nearest first."""
     roots = {**frame.f_locals, **{name: value for name, value in frame.f_globals.items() if name not in frame.f_locals}}

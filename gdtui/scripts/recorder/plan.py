@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 
 from .flow import Flow, closure, terms
-from .places import Place, places, read
+from .lines import read
+from .places import Place, places
 from .probe import SAMPLED, Evidence, Plan, Probe
 from .program import number
 from .roles import Roles
@@ -33,7 +34,6 @@ def plan_of(probe: Probe, matched: dict[Place, Evidence]) -> Plan:
     return {
         "loop": number(loop),
         "entry": suspect.entries,
-        "outer": number(outer[0]) if outer else None,
         "outermost": number(outer[-1] if outer else loop),
         "file": program.source_of[loop].path,
         "line": loop.lineno,

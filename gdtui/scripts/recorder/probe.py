@@ -14,7 +14,8 @@ from types import FrameType
 from typing import Any
 
 from .flow import Flow
-from .places import Place, places, read
+from .lines import read
+from .places import Place, places
 from .program import Loop, Program
 from .updates import Update
 from .values import flat, shape_of

@@ -16,9 +16,10 @@ from types import FrameType
 from typing import Any
 
 from .channel import Message
-from .finder import SAMPLED, Plan, continues
+from .finder import continues
 from .lines import Trace, evaluate, read, seen_at
 from .notes import Notes
+from .probe import SAMPLED, Plan
 from .program import Program
 from .rates import choose_rates
 from .runner import Restart

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from . import surroundings
 from .channel import Message
-from .finder import Finder, Plan
+from .finder import Finder
+from .probe import Plan
 from .runner import NewModule, Restart, Runner
 
 MOST_LISTED = 50
@@ -23,8 +24,7 @@ def _probe(runner: Runner, line: int | None, lenient: bool, found: Callable[[Pla
         error = runner.run(finder.rewriter(), finder, keep)
         if not isinstance(error, NewModule):
             break
-    is_clean = isinstance(error, Restart) or error is None
-    failure = None if is_clean or error is None else runner.describe(error)
+    failure = None if error is None or isinstance(error, Restart) else runner.describe(error)
     if failure and isinstance(error, SystemExit):
         failure |= {"said": "".join(output).strip().rpartition("\n")[2][:200], "exited": not error.code}
     return {"doubtful": finder.doubtful, "failure": failure}

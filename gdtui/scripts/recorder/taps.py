@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from .finder import Plan
 from .instrument import Rewriter, as_read, call, code
+from .probe import Plan
 from .program import Program, number, own_nodes
 
 
