@@ -31,7 +31,7 @@ check: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-dev  ## ONLY=steps, reading, screen, scripts, check, pytorch or advice runs one group
+bench: .venv/installed-dev  ## ONLY=steps, models, reading, screen, scripts, check, pytorch or advice runs one group
 	$(BIN)/python -m compileall -q gdtui
 	$(BIN)/python tests/benchmarks/run.py $(ONLY)
 

@@ -108,3 +108,8 @@ def nearly_collinear(model: Linear) -> list[Cause]:
         f"cure this: even scaled, the bowl is stretched {figure(standard.condition, 2)} to 1."
     )
     return [Cause("collinear", columns, message)]
+
+
+def collapsed(alpha: float, step: int, without: str) -> Cause:
+    message = f"The schedule takes alpha down to {figure(alpha, 2)} by step {step:,}, too soon. Without it: {without}."
+    return Cause("alpha-collapsed", (), message)

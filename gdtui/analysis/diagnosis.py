@@ -1,12 +1,16 @@
 """The answer to `why`. A cause is named only when an experiment shows it, and a fix only when it did better."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from gdtui.analysis import causes, markers, wording
+import numpy as np
+
+from gdtui.analysis import causes, learning, markers, wording
+from gdtui.analysis.answer import Diagnosis, Fix
 from gdtui.analysis.causes import Cause
 from gdtui.analysis.experiments import LITTLE, Experiments
 from gdtui.analysis.forecast import HEALTHY, Forecast, best_alpha, settling_limit
+from gdtui.analysis.overfitting import best_step, overfitting
 from gdtui.analysis.reference import best, separation_in_words
 from gdtui.analysis.traps import traps
 from gdtui.analysis.trial import Trial, outlook
@@ -21,35 +25,20 @@ from gdtui.figures import counted, figure
 NOISY = 0.5  # of the lowest cost: batches may jitter this much before alpha is blamed too
 
 
-@dataclass(frozen=True)
-class Fix:
-    commands: tuple[str, ...]
-    forecast: Forecast
-    changes_optimum: bool
-    cost: float  # after `steps` steps
-    steps: int
-    near_bottom: bool
-    message: str
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    forecast: Forecast
-    outlook: str  # the forecast in words
-    causes: list[Cause]
-    fixes: list[Fix] = field(default_factory=list)
-    healthy: bool = False
-    near_bottom: bool = False
-    cost: float | None = None  # that the run has after `steps` more steps
-    steps: int | None = None
-    lowest: float | None = None
-    alpha_limit: float | None = None
-    alpha_best: float | None = None
-    condition: float | None = None
-
-
 def diagnose(descent: Descent, can_reread: bool = False) -> Diagnosis:
     """`can_reread` allows fixes that read the table again."""
+    model = descent.model
+    found = learning.diagnose(descent) if model.table and not model.linear else _of_descent(descent, can_reread)
+    if descent.state.val_cost is None or found.forecast.ending == "wrong-code":
+        return found
+    step = best_step(descent)
+    if overfit := overfitting(descent, step):  # a faster descent would only make that worse
+        return replace(found, causes=[overfit.cause], fixes=overfit.fixes, healthy=False, best_step=step)
+    held_out = f"On the held-out rows the cost is now {figure(descent.state.val_cost)}, and was best at step {step:,}."
+    return replace(found, outlook=f"{found.outlook} {held_out}", best_step=step)
+
+
+def _of_descent(descent: Descent, can_reread: bool) -> Diagnosis:
     own_code = descent.model.own_gradient
     if own_code:
         if wrong := _wrong_code(descent):
@@ -148,11 +137,11 @@ class _Inquiry:
         return {"scale": True} if self.descent.model.data and not self.descent.model.scaled else {}
 
     def _look_at_data(self, line: Linear, can_reread: bool) -> None:
-        for marker in markers.find_markers(line.data):
+        for marker in markers.find_markers(line.data.whole):
             self.causes.append(Cause("missing-marker", marker.columns, marker.message))
             if can_reread:
                 try:
-                    problem = Problem(markers.without(line.data, marker))
+                    problem = Problem(markers.without(line.data.whole, marker))
                 except InputError:  # no row is left
                     continue
                 cleaned = self.lab.on_other_data(problem, f"set missing {marker.text}", moves_optimum=True)
@@ -165,7 +154,7 @@ class _Inquiry:
                 self.offers.append(trial)
 
     def _without_a_column(self, line: Linear, cause: Cause, moves_optimum: bool) -> Trial | None:
-        if line.data.width == 1 or not cause.columns:
+        if line.data.width == 1 or line.data.degree > 1 or not cause.columns:
             return None
         column = max(map(line.data.features.index, cause.columns[:2]))
         problem = self.descent.run.problem.without(column)
@@ -206,12 +195,25 @@ class _Inquiry:
         self._offer(full)
         return True
 
+    def _look_at_schedule(self, control: Trial) -> bool:
+        lab, step = self.lab, self.descent.state.step + control.steps
+        steady, alpha = lab.keeping_alpha(schedule="none"), float(self.descent.segment.alphas(np.array([step]))[0])
+        if not (steady and lab.beats(steady, control, clearly=True)):
+            return False
+        self._offer(steady)
+        if not alpha < 0.01 * self.descent.settings.alpha:
+            return False
+        self.causes.append(causes.collapsed(max(alpha, 0.0), step, wording.achievement(lab, steady, self.unfixed)))
+        return lab.is_good(steady)
+
     def _look_at_speed(self, line: Linear | None) -> None:
         lab, scaling, settings = self.lab, self._scaling(), self.descent.settings
         control = (lab.keeping_alpha() if lab.restarts else None) or self.unfixed
         if lab.restarts and self.unfixed.level < math.inf and lab.beats(control, self.unfixed, clearly=True):
             self._offer(control)
         before = len(self.causes)
+        if settings.schedule and self._look_at_schedule(control):
+            return
         noisy = self._look_at_batches(control)
         tuned = lab.with_best_alpha() or control
         self._offer(tuned)

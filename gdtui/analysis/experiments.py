@@ -31,7 +31,7 @@ class Experiments:
 
     def _changed(self, changes: Mapping[str, object]) -> tuple[Descent, list[str]]:
         copy = copy_of(self.descent)
-        commands = [_command(name, value) for name, value in changes.items()]
+        commands = [command_for(name, value) for name, value in changes.items()]
         if self.restarts:
             copy.reset()
             commands.insert(0, "reset")
@@ -42,7 +42,7 @@ class Experiments:
         copy = copy_of(copy)
         if alpha != copy.settings.alpha:
             copy.set(alpha=float(f"{alpha:.3g}"))
-            commands = [*commands, _command("alpha", copy.settings.alpha)]
+            commands = [*commands, command_for("alpha", copy.settings.alpha)]
         self.trials.append(Trial(copy, self.horizon, tuple(commands), moves_optimum))
         return self.trials[-1]
 
@@ -148,7 +148,7 @@ class Experiments:
         if trial.forecast.converges_in <= HEALTHY:
             return not trial.settings.method.adaptive or self.is_within(trial, LITTLE)
         model, settings = trial.model, trial.settings
-        jitters = settings.method.adaptive or (model.data and settings.uses_batches(model.data))
+        jitters = settings.method.adaptive or settings.schedule or (model.data and settings.uses_batches(model.data))
         has_corners = model.cost and not model.cost.curvature
         return bool(jitters or has_corners) and self.knows_lowest(trial) and self.is_within(trial)
 
@@ -187,7 +187,7 @@ class Experiments:
         return not works, trial.moves_optimum, share, steps, len(trial.commands)
 
 
-def _command(name: str, value: object) -> str:
+def command_for(name: str, value: object) -> str:
     if name == "scale":
         return "scale on"
     text = figure(value).replace(",", "") if isinstance(value, float) else value

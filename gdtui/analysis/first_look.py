@@ -15,9 +15,10 @@ SMALL = 20_000  # values, up to which other costs than squared error are forecas
 
 def first_look(descent: Descent) -> list[str]:
     line = descent.model.linear
+    table = descent.run.problem.data
+    notes = [marker.message for marker in find_markers(table)] if table else []
     if not line:
-        return []
-    notes = [marker.message for marker in find_markers(line.data)]
+        return notes
     if (line.curvature.condition or 1) < SLOW / 100 or not (found := _quick_forecast(descent)):
         return notes
     steps = found.steps or found.more_than or math.inf

@@ -50,7 +50,7 @@ def sound_alpha(descent: Descent) -> float:
 def settling_limit(descent: Descent) -> float | None:
     """Above this alpha the optimum itself is unstable, so the run cannot settle there."""
     model, widening = descent.model, descent.settings.widening
-    if not widening or descent.segment.batches.size or not model.convex:
+    if not widening or descent.segment.batches.size or descent.settings.schedule or not model.convex:
         return None
     if model.optimum is not None:
         return alpha_limit(descent.segment)
@@ -121,7 +121,8 @@ def by_leaps(descent: Descent, taken: int) -> tuple[Forecast, Floats] | None:
     """
     model, settings, theta = descent.model, descent.settings, descent.theta
     rows = len(model.step_rows) if model.data else 1000  # a call to a function takes as long as many rows
-    if settings.method.adaptive or descent.segment.batches.size or rows * model.size**2 > HESSIAN_WORK:
+    is_steady = not (settings.method.adaptive or settings.schedule or descent.segment.batches.size)
+    if not is_steady or (model.table and not model.linear) or rows * model.size**2 > HESSIAN_WORK:
         return None
     steps, leap = float(taken), 1.0
     with np.errstate(all="ignore"):

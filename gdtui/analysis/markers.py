@@ -69,4 +69,4 @@ def _stands_apart(value: float, column: Floats) -> bool:
 
 def without(data: Data, marker: Marker) -> Data:
     kept = (data.x != marker.value).all(axis=1) & (data.y != marker.value)
-    return Data(data.x[kept], data.y[kept], data.features, data.target)
+    return Data(data.x[kept], data.y[kept], data.features, data.target, data.labels)

@@ -5,6 +5,7 @@ longer matters. The work is done on standardised columns, where it loses the few
 """
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -21,6 +22,13 @@ FINEST = 1e-9  # the last width, relative to the target's spread
 class Solution:
     theta: Floats  # in the units of the model that was asked about
     is_flat: bool  # whether its own gradient shows it to be the optimum
+
+
+class Smooth(Protocol):
+    def value(self, theta: Floats) -> float: ...
+
+    def derivatives(self, theta: Floats) -> tuple[Floats, Floats]:
+        """The gradient and the Hessian."""
 
 
 class _Smoothed:
@@ -64,7 +72,7 @@ def solve(model: Linear, check_cancel: CheckCancel) -> Solution | None:
         try:
             for width in widths:
                 cost.width = width
-                theta = _descend(cost, theta, check_cancel)
+                theta = descend(cost, theta, check_cancel)
             gradient, _ = cost.derivatives(theta)
         except np.linalg.LinAlgError:
             return None
@@ -77,7 +85,7 @@ def solve(model: Linear, check_cancel: CheckCancel) -> Solution | None:
     return Solution(theta, is_flat) if np.isfinite(theta).all() else None
 
 
-def _descend(cost: _Smoothed, theta: Floats, check_cancel: CheckCancel) -> Floats:
+def descend(cost: Smooth, theta: Floats, check_cancel: CheckCancel) -> Floats:
     value = cost.value(theta)
     for _ in range(MOST_STEPS):
         check_cancel()

@@ -5,23 +5,26 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gdtui.analysis import newton
+from gdtui.analysis import newton, softmax
 from gdtui.engine.arrays import Floats
 from gdtui.engine.interrupt import CheckCancel, never_cancel
 from gdtui.engine.models.linear import Linear
 from gdtui.engine.models.model import Model
+from gdtui.engine.models.network import Network
 from gdtui.errors import quote
 from gdtui.figures import counted, listed
 
 CORNERED_VALUES = 50_000  # a cost with corners takes about a hundred passes over its table to solve
 SURE = 12.0  # a margin beyond which a row has no say in a logistic fit
+TOO_LARGE = "The optimum cannot be found for numbers of this size."
+NOT_FLAT = "The search for the optimum did not end where the gradient is 0, so it is not shown."
 
 
 @dataclass(frozen=True)
 class Separation:
     """Some rows can be fitted ever better, at no loss to the others, so some weights grow without end."""
 
-    rows: int
+    rows: int  # 0 if they were not counted
     columns: tuple[str, ...]  # empty if it is all the rows
     floor: float  # which the cost approaches
 
@@ -39,17 +42,21 @@ _known: WeakKeyDictionary[Model, Best] = WeakKeyDictionary()
 
 def best_if_ready(model: Model) -> Best | None:
     """The optimum, if it can be had without a wait."""
-    if not model.linear:
-        return Best(note="A cost without data has no known optimum.")
-    if model not in _known and model.optimum is not None:
+    if not model.convex:
+        return Best()
+    if model not in _known and model.linear and model.optimum is not None:
         _known[model] = best_at(model.linear, model.optimum)
     return _known.get(model)
 
 
 def best(model: Model, check_cancel: CheckCancel = never_cancel) -> Best:
     if (found := best_if_ready(model)) is None:
-        assert model.linear is not None
-        _known[model] = found = _solve(model.linear, check_cancel)
+        if model.network:
+            found = _solve_softmax(model.network, check_cancel)
+        else:
+            assert model.linear is not None
+            found = _solve(model.linear, check_cancel)
+        _known[model] = found
     return found
 
 
@@ -78,12 +85,25 @@ def _solve(model: Linear, check_cancel: CheckCancel) -> Best:
         return Best(note=f"The optimum of {model.cost_name} is not sought beyond {CORNERED_VALUES:,} values.")
     solution = newton.solve(model, check_cancel)
     if solution is None or not np.isfinite((found := best_at(model, solution.theta)).cost or 0.0):
-        return Best(note="The optimum cannot be found for numbers of this size.")
+        return Best(note=TOO_LARGE)
     if model.classes and not (model.l1 or model.l2) and (apart := _separation(model, found)):
         return Best(note=f"There is no finite optimum: {separation_in_words(apart)}.", separable=apart)
     if not solution.is_flat:
-        return Best(note="The search for the optimum did not end where the gradient is 0, so it is not shown.")
+        return Best(note=NOT_FLAT)
     return found
+
+
+def _solve_softmax(model: Network, check_cancel: CheckCancel) -> Best:
+    if not softmax.is_affordable(model):
+        return Best(note="The optimum of softmax is sought only for a small table, and without l1.")
+    if (solved := softmax.solve(model, check_cancel)) is None:
+        return Best(note=TOO_LARGE)
+    solution, flattens_out = solved
+    cost = model.cost_at(solution.theta)
+    if flattens_out:
+        apart = Separation(0, (), cost)
+        return Best(note=f"There is no finite optimum: {separation_in_words(apart)}.", separable=apart)
+    return Best(solution.theta, cost) if solution.is_flat else Best(note=NOT_FLAT)
 
 
 def _separation(model: Linear, far_out: Best) -> Separation | None:
@@ -106,6 +126,8 @@ def _separation(model: Linear, far_out: Best) -> Separation | None:
 
 
 def separation_in_words(apart: Separation) -> str:
+    if not apart.rows:
+        return "some classes can be separated, so larger weights always cost less"
     if not apart.columns:
         return "the classes can be separated, so larger weights always cost less"
     names = listed([quote(column) for column in apart.columns])

@@ -7,9 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdtui.analysis.reference import CORNERED_VALUES, Best, best, best_at
+from gdtui.engine.interrupt import CheckCancel
+from gdtui.engine.models.boosting import Boosting
 from gdtui.engine.models.linear import Linear
+from gdtui.engine.models.network import Network
+from gdtui.engine.models.table import TableModel
 from gdtui.engine.settings import Settings
 from gdtui.figures import figure
+
+UNFINISHED = "scikit-learn's solver stopped before it converged, so its answer is approximate."
 
 
 class Twin(NamedTuple):
@@ -57,9 +63,44 @@ def _fit(model: Linear, twin: Twin) -> Best:
     found = best_at(model, theta)
     if not np.isfinite([*theta, found.cost or 0.0]).all():
         return too_large
-    if any(words in str(complaint.message) for complaint in complaints or () for words in ("max_iter", "did not conv")):
-        return replace(found, note="scikit-learn's solver stopped before it converged, so its answer is approximate.")
+    if _is_unfinished(complaints):
+        return replace(found, note=UNFINISHED)
     return found
+
+
+def softmax_twin(model: Network) -> tuple[str, Best]:
+    twin = _for_log_loss(model, {}, max(300_000_000 // (model.data.rows * model.size), 20))
+    if (ours := best(model)).separable:
+        return str(twin), ours
+    rows, theta = model.rows, np.zeros(model.size)
+    if len(np.unique(rows[:, -1])) < model.widths[-1]:
+        return str(twin), Best(note="A class has no training row, so scikit-learn would fit another model.")
+    if model.widths[-1] == 2:
+        return str(twin), Best(note="scikit-learn fits two classes with one column of weights, as cost logistic does.")
+    with warnings.catch_warnings(record=True, action="always") as complaints:
+        fit = twin.kind(**twin.arguments, **twin.solver).fit(rows[:, :-2], rows[:, -1])
+    [(w, b)] = model.layers(theta)
+    w[:], b[:] = fit.coef_.T, fit.intercept_ - fit.intercept_.mean()
+    return str(twin), Best(theta, model.cost_at(theta), UNFINISHED if _is_unfinished(complaints) else "")
+
+
+def boosting_twin(model: Boosting, alpha: float, trees: int, check_cancel: CheckCancel) -> tuple[str, float]:
+    """The call that makes the model, and its cost after so many trees."""
+    from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
+
+    options: dict[str, object] = {"n_estimators": trees, "learning_rate": alpha, "max_depth": model.depth}
+    if model.cost_name == "mae":
+        options["loss"] = "absolute_error"
+    twin = (GradientBoostingClassifier if model.classes else GradientBoostingRegressor)(
+        random_state=model.seed, **options
+    )
+    twin.fit(model.x, model.y, monitor=lambda *_: check_cancel())
+    z = twin.decision_function(model.x) if model.classes else twin.predict(model.x)
+    return " ".join(repr(twin).split()), float(model.cost.loss(z, model.y).mean())
+
+
+def _is_unfinished(complaints: list[warnings.WarningMessage] | None) -> bool:
+    return any(words in str(each.message) for each in complaints or () for words in ("max_iter", "did not conv"))
 
 
 def _twin(model: Linear) -> Twin | None:
@@ -90,7 +131,7 @@ def _for_squared_error(model: Linear, intercept: dict[str, object]) -> Twin:
     return Twin(LinearRegression, {}, intercept | {"tol": 1e-12})
 
 
-def _for_log_loss(model: Linear, intercept: dict[str, object], passes: int) -> Twin:
+def _for_log_loss(model: TableModel, intercept: dict[str, object], passes: int) -> Twin:
     from sklearn.linear_model import LogisticRegression
 
     strength = model.data.rows * (model.l1 + 2 * model.l2)

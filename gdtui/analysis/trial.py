@@ -25,6 +25,8 @@ def affordable_steps(descent: Descent, long: bool = False) -> int:
     model, batch = descent.model, descent.segment.batches.size
     if not model.compiled:
         return max(INTERPRETED_STEPS) if long else min(INTERPRETED_STEPS)
+    if not model.linear:
+        return max((LONG_VISITS if long else TRIAL_VISITS) // model.visits(batch), FEWEST_STEPS)
     visits = 25 + (batch * (model.size + 5) if batch else model.step_rows.size)
     return max((LONG_VISITS if long else TRIAL_VISITS) // visits, FEWEST_STEPS)
 
@@ -78,8 +80,8 @@ class Trial:
         limit = alpha_limit(copy.segment)
         if limit and self.model.optimum is not None and self.settings.alpha >= limit * (1 - 1e-12):
             return Forecast("diverging", exact=self.settings.method.plain)
-        if self.model.compiled:
-            compiler.kernels(compiler.WORTH_COMPILING, copy.interrupt.check)
+        if self.model.compiled and self.model.linear:
+            compiler.LINEAR.kernels(compiler.WORTH_COMPILING, copy.interrupt.check)
         if copy.state.status not in ("diverging", "exploded"):
             copy.proceed(last - copy.state.step)
         status = copy.completed().status

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
+from gdtui.engine.activations import ACTIVATIONS
 from gdtui.engine.costs import COSTS
 from gdtui.engine.optimizers import OPTIMIZERS, OPTIONS
 
@@ -52,7 +53,13 @@ SETUP = (
     click.option("--optimizer", metavar="NAME", help=_one_of(OPTIMIZERS)),
     *map(_hyperparameter, OPTIONS.values()),
     click.option("--batch-size", metavar="N", help="Rows for each step. By default, all."),
-    click.option("--seed", metavar="N", help="For the order of the rows (42)."),
+    click.option("--schedule", metavar="EXPR", help="The rate at each step, from alpha, step and epoch."),
+    click.option("--degree", metavar="N", help="Add the features' powers and products, up to this degree."),
+    click.option("--validation", metavar="SHARE", help="Hold out this share of the rows, such as 0.2."),
+    click.option("--layers", metavar="8,8", help="A neural network, with these hidden layers."),
+    click.option("--activation", metavar="NAME", help=_one_of(ACTIVATIONS)),
+    click.option("--boost", metavar="DEPTH", help="Gradient boosting, with trees of this depth."),
+    click.option("--seed", metavar="N", help="For batches, held-out rows, trees and a network's start (42)."),
     click.option("--formula", metavar="TEXT", help="A cost in w, or in w and b, instead of data."),
     click.option("--code", metavar="FILE", help="Step with your own gradient or cost. This runs your code."),
     *SCRIPT,

@@ -114,8 +114,8 @@ def debug(plain: bool, **setup: Any) -> int:
       gdtui lesson [NAME]       a guided lesson
 
     SOURCE is a table (such as CSV, .xlsx, Parquet or JSON), a saved .gdtui file, or a built-in example:
-    rent (the default), rent4, line, far-start, diabetes, cancer, double-well, himmelblau,
-    rosenbrock, saddle or xor.
+    rent (the default), rent4, line, far-start, diabetes, cancer, iris, wave, moons, spiral,
+    double-well, himmelblau, rosenbrock, saddle or xor.
     """
     return _full_screen(plain, setup)
 
@@ -209,10 +209,10 @@ def lesson(name: str | None, page: str | None, printed: bool, plain: bool) -> in
 
     console = Console(plain)
     if name is None:
-        listed = [f"  {k}. {name:<9} {read_lesson(name).about}" for k, name in enumerate(BUILT_IN, 1)]
+        listed = [f"{k:>3}. {name:<15} {read_lesson(name).about}" for k, name in enumerate(BUILT_IN, 1)]
         console.out(["Lessons, best taken in order:", "", *listed, "", f"Start with: gdtui lesson {BUILT_IN[0]}"])
         return 0
-    name = dict(zip("123456789", BUILT_IN, strict=False)).get(name, name)
+    name = {str(k): each for k, each in enumerate(BUILT_IN, 1)}.get(name, name)
     if not printed:
         return _full_screen(plain, {"lesson": name, "page": page})
     from gdtui.views.lesson_page import handout

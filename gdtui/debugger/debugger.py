@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from gdtui.analysis.first_look import first_look
 from gdtui.debugger import commands
@@ -17,6 +18,9 @@ from gdtui.engine.descent import Descent
 from gdtui.engine.interrupt import Interrupt, Interrupted
 from gdtui.errors import InputError, quote, unknown
 from gdtui.tables.table import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 commands.load_all()
 
@@ -35,12 +39,24 @@ SHORT = {
 
 
 class Debugger:
-    """Runs commands on a built-in example, a table, a script or a saved file. The keywords are the SETUP options."""
+    """Runs commands on a built-in example, a table, a DataFrame, a script or a saved file.
+
+    The keywords are the SETUP options. In a notebook, it shows its screen.
+    """
 
     def __init__(
-        self, source: str | os.PathLike[str] | None = None, progress: Progress | None = None, **setup: Any
+        self,
+        source: "str | os.PathLike[str] | pd.DataFrame | None" = None,
+        progress: Progress | None = None,
+        **setup: Any,
     ) -> None:
-        name = None if source is None else os.fspath(source)
+        name, frame = None, None
+        if isinstance(source, str | os.PathLike):
+            name = os.fspath(source)
+        elif hasattr(source, "columns") and hasattr(source, "iloc"):
+            frame = source
+        elif source is not None:
+            raise InputError(f"the source must be a name, a path or a pandas DataFrame, not a {type(source).__name__}")
         for_script = {key: value for key in FOR_SCRIPTS if (value := setup.pop(key, None)) not in (None, ())}
         if for_script and not (name and is_script(name)):
             option = next(iter(for_script)).replace("arguments", "")
@@ -75,7 +91,7 @@ class Debugger:
             self.workspace = Workspace(Descent.of([run]), {run.problem: origin})
             self.descent.interrupt = interrupt
         else:
-            run, origin = open_run(name, setup, progress)
+            run, origin = open_run(name, setup, progress, frame)
             self.workspace = Workspace(Descent.of([run]), {run.problem: origin})
             self.workspace.warnings = first_look(self.descent)
         self.commands = COMMANDS | {
@@ -111,6 +127,14 @@ class Debugger:
     @property
     def descent(self) -> Descent:
         return self.workspace.descent
+
+    def _repr_html_(self) -> str:
+        """For a notebook. It is found by name, like the views, so that this layer needs no screen until then."""
+        return str(import_module("gdtui.tui.notebook").as_html(self.workspace))
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        """For IPython in a terminal."""
+        printer.text(import_module("gdtui.tui.notebook").as_text(self.workspace))
 
     def find(self, name: str) -> Command:
         name = SHORT.get(name.lower(), name.lower())

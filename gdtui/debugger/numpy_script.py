@@ -6,14 +6,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gdtui.engine.data import Data
-from gdtui.engine.models.linear import Linear
+from gdtui.debugger import exported_models
+from gdtui.engine.models.model import Model
 from gdtui.engine.optimizers import OPTIONS
 from gdtui.engine.replay.segment import Segment
 from gdtui.engine.run import Run
-from gdtui.engine.settings import Settings
+from gdtui.engine.settings import SCHEDULE_NAMES, Settings
+from gdtui.engine.training import Training
 from gdtui.errors import InputError
-from gdtui.expressions import Expression, Node
+from gdtui.expressions import Expression, Node, parse
 
 INLINE = 25_000  # values; a larger table goes into a file beside the script
 
@@ -21,6 +22,16 @@ HEAD = '''"""Gradient descent in plain NumPy, as gdtui ran it. theta is the weig
 
 import numpy as np
 '''
+BOOSTING_HEAD = '''"""Gradient boosting, as gdtui ran it. z is each row's prediction."""
+
+import numpy as np
+from sklearn.tree import DecisionTreeRegressor
+'''
+POWERS = """from itertools import combinations_with_replacement
+
+features = range(table.shape[1] - 1)
+terms = [list(term) for size in range(1, {degree} + 1) for term in combinations_with_replacement(features, size)]
+table = np.column_stack([*(table[:, term].prod(axis=1) for term in terms), table[:, -1]])"""
 BATCHES = """
 def batches(size, seed):
     rng = np.random.default_rng(seed)
@@ -39,9 +50,9 @@ def script(run: Run) -> tuple[str, bytes | None]:
     """The script up to the current step, and the .npy file that it needs beside it, if any."""
     spans = list(run.timeline.replayed.spans(0, run.position))
     model, beside = spans[-1][0].model, None
-    lines = [HEAD]
-    if model.linear and not model.own_gradient:
-        table, beside = _table(model.linear.data)
+    lines = [BOOSTING_HEAD if model.boosting else HEAD]
+    if model.data and not model.own_gradient:
+        table, beside = _table(model.data, spans[0][0].settings)
         lines += table
         if any(segment.batches.size for segment, _, _ in spans):
             lines.append(BATCHES)
@@ -49,25 +60,46 @@ def script(run: Run) -> tuple[str, bytes | None]:
         lines += _formula(model.formula, model.parameters.symbols)
     else:
         raise InputError("this run comes from a Python file, which is its script already")
+    if model.boosting:
+        lines += exported_models.boosting_start(model.boosting)
     old = None
     for segment, first, last in spans:
-        lines += _changes(segment, old)
+        if not model.boosting:
+            lines += _changes(segment, old)
         lines += _loop(segment, first, min(last + 1, run.position))
         old = segment
-    lines += [f'print("step", {run.position})', f'print("w", theta[:{model.parameters.weights}].tolist())']
+    return "\n".join([*lines, f'print("step", {run.position})', *_results(model), ""]), beside
+
+
+def _results(model: Model) -> Iterator[str]:
+    if model.boosting:
+        yield from exported_models.boosting_end(model.boosting)
+        return
+    yield f'print("w", theta[:{model.parameters.weights}].tolist())'
     if model.parameters.has_bias:
-        lines.append('print("b", theta[-1].item())')
-    return "\n".join([*lines, 'print("cost", float(cost(theta)))', ""]), beside
+        yield 'print("b", theta[-1].item())'
+    yield 'print("cost", float(cost(theta)))'
+    if model.data and model.data.held_out:
+        yield 'print("val_cost", float(val_cost(theta)))'
 
 
-def _table(data: Data) -> tuple[list[str], bytes | None]:
-    table, beside = np.column_stack([data.x, data.y]), None
+def _table(data: Training, settings: Settings) -> tuple[list[str], bytes | None]:
+    whole = data.whole
+    table, beside = np.column_stack([whole.x, whole.y]), None
     if table.size <= INLINE:
         loading = f"np.array({table.tolist()})"
     else:
         np.save(buffer := io.BytesIO(), table)
         loading, beside = 'np.load(__file__.removesuffix(".py") + ".npy")', buffer.getvalue()
-    return [f"columns = {[*data.features, data.target]!a}", f"table = {loading}", "X = table[:, :-1]", ""], beside
+    lines = [f"columns = {[*whole.features, whole.target]!a}", f"table = {loading}"]
+    if whole.labels:
+        lines.append(f"labels = {list(whole.labels)!a}  # the last column holds places in this list")
+    if data.degree > 1:
+        lines.append(POWERS.format(degree=data.degree))
+    if data.held_out:
+        lines.append(f"table = table[np.random.RandomState({settings.seed}).permutation(len(table))]")
+        lines.append(f"held_out, table = np.split(table, [{data.held_out.rows}])")
+    return [*lines, "X = table[:, :-1]", ""], beside
 
 
 def _formula(formula: Expression, names: tuple[str, ...]) -> Iterator[str]:
@@ -83,11 +115,13 @@ def _changes(segment: Segment, old: Segment | None) -> Iterator[str]:
     if old and old.last_finite >= start:
         carries_on = np.array_equal(model.adopt(old.window(start, start).theta[0], old.model), segment.origin.theta[0])
         converts = carries_on and (old.settings.scale, old.settings.bias) != (settings.scale, settings.bias)
+    if converts and not model.linear:  # a network's converted weights are simply written out
+        carries_on = converts = False
     if old and converts:
         yield "w = theta[: X.shape[1]] / scale  # the line in the table's own units"
         yield "b = theta[-1] - w @ shift" if old.settings.bias else "b = 0.0"
-    if model.linear and not (old and old.model is model):
-        yield from _linear_model(model.linear)
+    if model.table and not (old and old.model is model):
+        yield from exported_models.with_weights(model.table)
     if converts:
         yield "theta = np.append(w * scale, b + w @ shift)" if settings.bias else "theta = w * scale"
     elif not carries_on:
@@ -100,8 +134,18 @@ def _changes(segment: Segment, old: Segment | None) -> Iterator[str]:
 
 def _loop(segment: Segment, first: int, stop: int) -> Iterator[str]:
     settings = segment.settings
-    yield f"alpha = {settings.alpha!r}"
-    yield f"for step in range({first}, {stop}):"
+    if settings.schedule:
+        rate, batches = _python(parse(settings.schedule, SCHEDULE_NAMES).tree), segment.batches
+        epoch = f"{batches.epoch} + (step - {batches.step}) // {batches.per_epoch}"
+        yield f"\ndef schedule(alpha, step, epoch):\n    return {rate}\n\n"
+        yield f"for step in range({first}, {stop}):"
+        yield f"    alpha = schedule(*np.float64([{settings.alpha!r}, step, {epoch}]))"
+    else:
+        yield f"alpha = {settings.alpha!r}"
+        yield f"for step in range({first}, {stop}):"
+    if segment.model.boosting:
+        yield from (*(f"    {line}" for line in exported_models.boosting_step(segment.model.boosting)), "")
+        return
     yield "    g = gradient(theta, next(stream))" if segment.batches.size else "    g = gradient(theta)"
     yield from (f"    {_update(line, settings)}" for line in settings.method.formula)
     if settings.l1:
@@ -114,27 +158,6 @@ def _update(line: str, settings: Settings) -> str:
     words = {name: repr(getattr(settings.rates, name)) for name in OPTIONS} | {"w": "theta"}
     line = re.sub(r"\b[a-z]\w*", lambda word: words.get(word[0], word[0]), line)
     return re.sub(r"(\w+)\(", lambda call: f"np.{CALLS.get(call[1], call[1])}(", line)
-
-
-def _linear_model(model: Linear) -> Iterator[str]:
-    has_bias = model.parameters.has_bias
-    shift = "X.mean(axis=0)" if model.scaled and has_bias else "np.zeros(X.shape[1])"
-    scale = "np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)" if model.scaled else "1.0"
-    yield f"shift, scale = {shift}, {scale}"
-    yield "A = np.column_stack([(X - shift) / scale, np.ones(len(X))])" if has_bias else "A = X / scale"
-    yield f"target = 1.0 * (table[:, -1] == {model.classes[1]!r})" if model.classes else "target = table[:, -1]"
-    loss, slope = model.cost.code
-    cost, gradient = f"np.mean({loss})", f"A[rows].T @ ({slope}) / len(y)"
-    if model.l1 or model.l2:
-        yield "is_weight = np.arange(A.shape[1]) < X.shape[1]  # b is never penalised"
-    if model.l2:
-        cost += f" + {model.l2!r} * is_weight @ theta**2"
-        gradient += f" + 2 * {model.l2!r} * is_weight * theta"
-    if model.l1:
-        cost += f" + {model.l1!r} * is_weight @ np.abs(theta)"
-    yield f"\n\ndef cost(theta):\n    z, y = A @ theta, target\n    return {cost}"
-    yield "\n\ndef gradient(theta, rows=slice(None)):\n    z, y = A[rows] @ theta, target[rows]"
-    yield f"    return {gradient}\n\n"
 
 
 def _python(node: Node) -> str:

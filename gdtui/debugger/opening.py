@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gdtui.debugger.origin import Origin, code_fingerprint, file_stamp, lasting_path
+from gdtui.engine.costs import COSTS
 from gdtui.engine.data import Data
 from gdtui.engine.inputs import table_problem
 from gdtui.engine.models.formula import Formula
@@ -17,7 +18,7 @@ from gdtui.engine.models.own_gradient import Gradient
 from gdtui.engine.parameters import Parameters
 from gdtui.engine.problem import Problem
 from gdtui.engine.run import Run
-from gdtui.engine.settings import Reader, choice
+from gdtui.engine.settings import SETTINGS, Reader, choice
 from gdtui.engine.timelines.replayed import Replayed
 from gdtui.errors import InputError, quote
 from gdtui.tables.examples import EXAMPLES, data_path
@@ -38,10 +39,17 @@ TABLE_OPTIONS: dict[str, Reader] = {
 }
 
 
-def open_run(name: str | None, options: Mapping[str, Any], progress: Progress | None = None) -> tuple[Run, Origin]:
+def open_run(
+    name: str | None, options: Mapping[str, Any], progress: Progress | None = None, frame: Any = None
+) -> tuple[Run, Origin]:
+    """A DataFrame takes the place of the name."""
     options = {key: value for key, value in options.items() if value is not None and (key != "missing" or value)}
     choices = {key: read(key, options.pop(key)) for key, read in TABLE_OPTIONS.items() if key in options}
     formula, spec = options.pop("formula", None), options.pop("code", None)
+    if frame is not None:
+        if formula is not None or spec:
+            raise InputError("a DataFrame cannot go with a formula or with code; Descent takes a gradient")
+        return _open_source("-", choices, options, progress, frame=frame)
     if formula is not None:
         _refuse_data(f"{quote(formula)} is a cost without data", spec or name, choices)
         return Run(Replayed.from_options(Problem(fixed=Formula(formula)), options)), Origin("formula", formula=formula)
@@ -79,16 +87,18 @@ def _open_source(
     options: dict[str, Any],
     progress: Progress | None,
     gradient: Gradient | None = None,
+    frame: Any = None,
 ) -> tuple[Run, Origin]:
     example = EXAMPLES.get(name)
-    preset: dict[str, Any] = dict(example.setup) if example else {}
+    preset: dict[str, Any] = _fitting(example.setup, options) if example else {}
     if example and not example.file:
         _refuse_data(f"{quote(name)} is a cost without data", None, choices)
         preset.pop("program", None)
         origin = Origin(name, formula=preset.pop("formula", None))
         problem = Problem(fixed=model_without_data(origin))
     else:
-        data, origin = _read(Source(name, **choices), progress)
+        cost = COSTS[SETTINGS["cost"]("cost", (preset | options).get("cost", "mse"))]
+        data, origin = _read(Source(name, **choices, classes=cost.multiclass), progress, frame)
         problem = table_problem(data, gradient)
         if "cost" not in preset | options and _has_two_values(data):
             note = "The target has two values; --cost logistic would classify it."
@@ -99,13 +109,35 @@ def _open_source(
     return Run(timeline), origin
 
 
-def _read(source: Source, progress: Progress | None) -> tuple[Data, Origin]:
+def _fitting(preset: Mapping[str, object], options: Mapping[str, Any]) -> dict[str, Any]:
+    """An example's setup, without what is meant for another model than the user asks for."""
+    asked = {name: SETTINGS[name](name, options[name]) for name in ("layers", "boost", "degree") if name in options}
+    unfit: list[str] = []
+    if asked.get("layers") or asked.get("boost"):
+        unfit += ["alpha", "bias", "start_w"]
+    if asked.get("boost"):
+        unfit += ["layers", "optimizer"]
+    if asked.get("degree", 1) > 1:
+        unfit.append("start_w")
+    if "l1" in options:
+        unfit.append("optimizer")
+    return {name: value for name, value in preset.items() if name not in unfit}
+
+
+def _read(source: Source, progress: Progress | None, frame: Any) -> tuple[Data, Origin]:
     path = lasting_path(source.name)
     stamp = file_stamp(path) if path else None
-    table = read_table(source, progress)
+    table = read_table(source, progress, frame)
     title = "standard input" if source.name == "-" else os.path.basename(source.name)
-    origin = Origin(title, source, rows_dropped=table.rows_dropped, notes=table.notes, path=path, stamp=stamp)
-    return Data(table.x, table.y, table.features, table.target), origin
+    origin = Origin(
+        title if frame is None else "DataFrame",
+        source,
+        rows_dropped=table.rows_dropped,
+        notes=table.notes,
+        path=path,
+        stamp=stamp,
+    )
+    return Data(table.x, table.y, table.features, table.target, table.labels), origin
 
 
 def _has_two_values(data: Data) -> bool:

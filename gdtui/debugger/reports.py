@@ -73,6 +73,7 @@ def state_data(descent: Descent, best: Best | None, rows_dropped: int) -> dict[s
         "cost": state.cost,
         "mse": state.mse,
         "accuracy": state.accuracy,
+        "r2": state.r2,
         "original_units": {"w": state.original_w, "b": state.original_b},
         "best": best_data(model, best),
         "optimizer": segment.settings.optimizer if segment else None,
@@ -80,10 +81,12 @@ def state_data(descent: Descent, best: Best | None, rows_dropped: int) -> dict[s
     }
     if model.parameters.is_sampled:
         data |= _without_corners(descent)
-    if len(scores := descent.timeline.scores.until(state.step)):
-        data["val_cost"] = float(chunk.records.score[0])
+    scores = descent.timeline.scores.until(state.step)
+    if table or len(scores):
+        data["val_cost"] = state.val_cost
+    if len(scores):
         data["last_val_cost"] = {"step": int(scores.steps[-1]), "value": float(scores.values[-1])}
-    if best and table and not data["best"]:
+    if best and best.note and not data["best"]:
         data["no_best"] = best.note
     if fault := descent.timeline.fault(state.step):
         data["fault"] = fault

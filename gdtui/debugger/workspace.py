@@ -21,13 +21,15 @@ from gdtui.tables.table import Progress
 if TYPE_CHECKING:
     from gdtui.scripts.timeline import ScriptTimeline
 
+LEADING = ("fit", "network", "tree", "confusion", "residuals")  # the views that come first for a model that is no line
+
 
 @dataclass
 class Display:
     parameter: int = 0
     against: int | None = None  # the contours' second parameter; by default, the next one
-    view: str = "bowl"
-    view_before: str = "bowl"  # to which closing a layer returns
+    view: str = ""  # by default, the first that suits the model
+    view_before: str = ""  # to which closing a layer returns
     along_step: bool = False  # whether a script's bowl follows the step's direction, and not one parameter
     axes: str = "auto"
     theme: str = "dark"
@@ -87,12 +89,17 @@ class Workspace:
 
     @property
     def features(self) -> tuple[str, ...]:
-        data = self.descent.model.data
-        return data.features if data else ()
+        """The names of the weights, where each belongs to one column."""
+        line = self.descent.model.linear
+        return line.data.features if line else ()
 
     @property
     def views(self) -> list[str]:
-        return [name for name, view in all_views().items() if view.suits(self.descent.model)]
+        model = self.descent.model
+        names = [name for name, view in all_views().items() if view.suits(model)]
+        if model.table and not model.linear:  # one weight of many says little
+            names = [*dict.fromkeys([*(name for name in LEADING if name in names), *names])]
+        return names
 
     @property
     def view(self) -> str:

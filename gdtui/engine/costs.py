@@ -1,7 +1,7 @@
 """What one row adds to each cost, and under it the derivative. z is the row's prediction, and y its target.
 
 These functions take single numbers or arrays, and numba compiles them. So they use only arithmetic and NumPy's
-elementwise functions.
+elementwise functions. Softmax alone needs arrays, since its z has a score for each class.
 """
 
 from collections.abc import Callable
@@ -21,7 +21,8 @@ class Cost:
     curvature: float  # the most that the loss's second derivative can be; 0 for one made of straight lines
     squared: bool = False  # a multiple of the squared error, and so an exact bowl
     bounded_slope: bool = False  # then no step can be larger than some multiple of alpha
-    classifies: bool = False  # y is 0 or 1, and z is the log of the odds
+    classifies: bool = False  # y is the class, counted from 0. With two, z is the log of the odds
+    multiclass: bool = False  # z has a column for each class
 
 
 def squared_error(z: Any, y: Any) -> Any:
@@ -57,6 +58,26 @@ def log_loss(z: Any, y: Any) -> Any:
 def log_loss_slope(z: Any, y: Any) -> Any:
     sigmoid = 0.5 + 0.5 * np.tanh(z / 2)  # the same as 1 / (1 + exp(-z)), which can overflow
     return sigmoid - y
+
+
+def softmax(z: Any) -> Any:
+    """From each row's scores to its classes' probabilities. Taking off the highest keeps exp from overflowing."""
+    weights = np.exp(z - z.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def one_hot(y: Any, classes: int) -> Any:
+    return np.where(np.arange(classes) == y[:, None], 1.0, 0.0)
+
+
+def cross_entropy(z: Any, y: Any) -> Any:
+    """-log(the probability of the true class)."""
+    z = z - z.max(axis=-1, keepdims=True)
+    return np.log(np.exp(z).sum(axis=-1)) - z[..., np.arange(len(y)), y.astype(np.intp)]
+
+
+def cross_entropy_slope(z: Any, y: Any) -> Any:
+    return softmax(z) - one_hot(y, z.shape[-1])
 
 
 COSTS = {
@@ -96,5 +117,19 @@ COSTS = {
         curvature=0.25,
         bounded_slope=True,
         classifies=True,
+    ),
+    "softmax": Cost(
+        "log loss",
+        cross_entropy,
+        cross_entropy_slope,
+        code=(
+            "np.logaddexp.reduce(z, axis=1) - (z * y).sum(axis=1)",
+            "np.exp(z - np.logaddexp.reduce(z, axis=1, keepdims=True)) - y",
+        ),
+        words=("log loss", "error"),
+        curvature=0.5,
+        bounded_slope=True,
+        classifies=True,
+        multiclass=True,
     ),
 }

@@ -14,7 +14,15 @@ BLOCK = 100_000  # cells handled at a time, which fit in the processor's cache
 class Data:
     """Our own copy of the table, as rows of [features, 1, target]."""
 
-    def __init__(self, x: Floats, y: Floats, features: Sequence[str] | None = None, target: str | None = None) -> None:
+    def __init__(
+        self,
+        x: Floats,
+        y: Floats,
+        features: Sequence[str] | None = None,
+        target: str | None = None,
+        labels: Sequence[str] = (),
+    ) -> None:
+        """If the target is text, y holds each row's place among the `labels`."""
         if x.ndim == 1:
             x = x[:, None]
         if y.ndim == 2 and y.shape[1] == 1:
@@ -25,6 +33,7 @@ class Data:
         unnamed = ["x"] if self.width == 1 else [f"x{j}" for j in range(self.width)]
         self.features = tuple(map(str, features or unnamed))
         self.target = "y" if target is None else str(target)
+        self.labels = tuple(map(str, labels))
         self.table = np.empty((self.rows, self.width + 2))
         for part in self._blocks():
             block = self.table[part]
@@ -46,7 +55,7 @@ class Data:
 
     def without(self, column: int) -> "Data":
         features = self.features[:column] + self.features[column + 1 :]
-        return Data(np.delete(self.x, column, axis=1), self.y, features, self.target)
+        return Data(np.delete(self.x, column, axis=1), self.y, features, self.target, self.labels)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -111,13 +120,13 @@ class Data:
         return np.hstack([columns[:, :-1] / scale, ones, columns[:, -1:]])
 
     @cached_property
-    def classes(self) -> tuple[float, float]:
-        """The target's two values; the larger counts as class 1."""
-        y = self.y
-        low, high = float(y.min()), float(y.max())
-        if low == high or not ((y == low) | (y == high)).all():
-            count = len(np.unique(y))
-            raise InputError(
-                f"the logistic cost needs a target with two values, but {quote(self.target)} has {count:,}"
-            )
-        return low, high
+    def classes(self) -> Floats:
+        """The target's values, in order. Class 1 is the second."""
+        low, high = self.y.min(), self.y.max()
+        has_two_at_most = ((self.y == low) | (self.y == high)).all()  # which saves sorting a long column
+        return np.unique([low, high] if has_two_at_most else self.y)
+
+    def class_name(self, k: int) -> str | float:
+        """As the table has it."""
+        value = float(self.classes[k])
+        return self.labels[int(value)] if self.labels else value

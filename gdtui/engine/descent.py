@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdtui.engine import search
 from gdtui.engine.arrays import Floats
+from gdtui.engine.defaults import suited
+from gdtui.engine.fit import Fit
 from gdtui.engine.history import history
-from gdtui.engine.inputs import problem_from
+from gdtui.engine.inputs import features_from, problem_from
 from gdtui.engine.interrupt import Interrupt, Interrupted
 from gdtui.engine.models.model import Model
 from gdtui.engine.models.own_gradient import Gradient
@@ -207,14 +210,19 @@ class Descent:
         return self._follow(search.backward(self.run, self._conditions(until), self.interrupt.check))
 
     def set(self, *, w: Any = None, b: Any = None, **options: Any) -> State:
-        """Change parameters or settings here. If this run has a future, that is kept, and a new run begins."""
+        """Change parameters or settings here. If this run has a future, that is kept, and a new run begins.
+
+        Another design, such as other layers or another degree, has other parameters, so it begins from its own start.
+        """
         start = {name: read_option(name, options.pop(name), START) for name in START if name in options}
         timeline, settings, step = self.timeline.replayed, self.settings.changed(options), self.run.position
-        if start:
-            return self._restart(timeline.restarted(settings, start.get("start_w"), start.get("start_b")))
+        if settings.design != self.settings.design:
+            settings = suited(timeline.problem, settings, self.settings, options)
         model = timeline.problem.model(settings)
         w, b = None if w is None else numbers("w", w), None if b is None else number("b", b)
-        theta = model.parameters.placed(model.adopt(self.theta, self.model), w, b)
+        if start or settings.design != self.settings.design:
+            return self._restart(timeline.restarted(settings, start.get("start_w", w), start.get("start_b", b)))
+        theta = model.placed(model.adopt(self.theta, self.model), w, b)
         if settings == self.settings and np.array_equal(theta, self.theta):
             return self._arrive(Stop(step))
         return self.enter(Run(timeline.edited(step, settings, theta), step, step), instead=step == self.run.end)
@@ -238,6 +246,19 @@ class Descent:
     def switch(self, number: int) -> State:
         """Go to another run, counted from 1, at the step where it was left."""
         return self.enter(self.runs[whole("the run", number, least=1, most=len(self.runs)) - 1])
+
+    @property
+    def fit(self) -> Fit:
+        """InputError if there is no table."""
+        return Fit.at(self.timeline, self.run.position)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """At this step, for rows in the table's own units. A classifier gives each row's likeliest class."""
+        return self.fit.predict(features_from(X, self.fit.model.data.whole))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A classifier's probabilities, with a column for each class in sorted order."""
+        return self.fit.probabilities(features_from(X, self.fit.model.data.whole))
 
     def history(self) -> "pd.DataFrame":
         """The steps up to this one. `attrs["thinned"]` says whether some are left out."""

@@ -26,7 +26,7 @@ def history(run: Run, check_cancel: CheckCancel = never_cancel) -> History:
     """From step 0 to the current one. Parameters are in the units that were shown at each step."""
     timeline, last = run.timeline, run.position
     models = [chunk.model for chunk in timeline.checkpoints(last)]
-    affordable = max(VISITS // max(1, *(max(model.step_rows.size, 30 * model.size) for model in models)), 16)
+    affordable = max(VISITS // max(1, *(max(model.visits(), 30 * model.size) for model in models)), 16)
     if last <= min(WHOLE, affordable):
         chunks = list(timeline.chunks(0, last, check_cancel))
     else:
@@ -34,7 +34,7 @@ def history(run: Run, check_cancel: CheckCancel = never_cancel) -> History:
         chunks = [chunk if chunk.exact else chunk[:: math.ceil(len(chunk) / affordable)] for chunk in kept]
         chunks.append(timeline.around(last))
     scores = [name for name in ("mse", "accuracy") if any(model.score_name == name for model in models)]
-    if len(timeline.scores.until(last)):
+    if len(timeline.scores.until(last)) or any(model.data and model.data.held_out for model in models):
         scores.append(VALIDATION)
     symbols = max((model.parameters.symbols for model in models), key=len)
     parts = [Variables(timeline, chunk, check_cancel) for chunk in chunks]

@@ -11,7 +11,8 @@ from gdtui.engine.data import Data
 from gdtui.engine.models.formula import Formula
 from gdtui.engine.models.own_gradient import Gradient, OwnGradient, WrongShape
 from gdtui.engine.problem import Problem
-from gdtui.errors import InputError, quote, unknown
+from gdtui.errors import InputError, printable, quote, unknown
+from gdtui.figures import counted, listed
 
 
 def problem_from(
@@ -42,7 +43,28 @@ def _table(X: Any, y: Any, features: Sequence[str] | None, target: str | None) -
         names = None if getattr(X, "name", None) is None else [X.name]
     if y is None:
         raise InputError("y is missing: give it, or name a column of a DataFrame with target")
-    return Data(_floats("X", X), _floats("y", _coded(y)), names, _name_of(y) if target is None else target)
+    codes, labels = _coded(y)
+    return Data(_floats("X", X), _floats("y", codes), names, _name_of(y) if target is None else target, labels)
+
+
+def features_from(X: Any, data: Data) -> Floats:
+    """New rows for a table. A DataFrame that has the table's columns may have them in any order, and others too."""
+    if hasattr(X, "columns"):
+        columns = {str(name): name for name in X.columns}
+        lacking = [name for name in data.features if name not in columns]
+        if not lacking:
+            X = X[[columns[name] for name in data.features]]
+        elif len(lacking) < data.width:
+            raise InputError(f"X has no column {quote(lacking[0])}")
+    x = _floats("X", X)
+    if x.ndim < 2:
+        x = x.reshape(-1, 1) if data.width == 1 else x.reshape(1, -1)
+    if x.ndim != 2 or x.shape[1] != data.width:
+        wanted = f"{counted(data.width, 'value')} ({listed([printable(name) for name in data.features], 8)})"
+        raise InputError(f"a row needs {wanted}, not {x.shape[-1]:,}")
+    if not np.isfinite(x).all():
+        raise InputError(f"row {np.isfinite(x).all(axis=1).argmin()} of X has a gap, or a number that is not finite")
+    return x
 
 
 def _name_of(y: Any) -> Any:
@@ -86,17 +108,25 @@ def _copies_of(y: Any, frame: Any, target: str | None) -> list[Any]:
     return equal if name is None and len(equal) < len(frame.columns) else []
 
 
-def _coded(y: Any) -> Any:
-    """Two text labels become 0 and 1, in alphabetical order."""
+def _coded(y: Any) -> tuple[Any, list[str]]:
+    """Text becomes 0, 1 and so on, in the alphabetical order of its labels."""
     try:
         values = np.asanyarray(y)
     except ValueError:
-        return y
+        return y, []
     if values.dtype.kind in "OU" and all(isinstance(value, str) for value in values.flat):
-        labels = np.unique(values)
-        if len(labels) == 2:
-            return values == labels[1]
-    return y
+        labels, codes = np.unique(values, return_inverse=True)
+        if len(labels) == 2 or not all(map(_is_number, labels)):
+            return codes, labels.tolist()
+    return y, []
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _floats(name: str, values: Any) -> Floats:

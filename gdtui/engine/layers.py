@@ -39,7 +39,9 @@ class Layer:
 def has_layers(model: Model) -> bool:
     """Whether its parameters are better shown by the block than one by one."""
     blocks = len(model.parameters.blocks)
-    if model.is_network:
+    if model.network:
+        return bool(model.network.hidden)
+    if model.is_pytorch:
         return model.size > blocks
     return not model.has_cost and blocks > 1 and model.size > max(MANY, blocks)
 
@@ -125,8 +127,10 @@ def dead_units(model: Model, block: Block, gradient: Floats) -> Flags | None:
 
 def unit_axis(model: Model) -> int:
     """PyTorch gives each unit a row. In `X @ W + b` it has a column, which shows in the lengths of the biases."""
-    if model.is_network:
+    if model.is_pytorch:
         return 0
+    if model.network:
+        return -1
     blocks = model.parameters.blocks
     biases = {block.size for block in blocks if block.shape and block.size == max(block.shape)}
     weights = [block.shape for block in blocks if len(block.shape) > 1 and block.size > max(block.shape)]

@@ -39,11 +39,17 @@ Rates = namedtuple("Rates", ["alpha", *OPTIONS])  # type: ignore[misc]
 """The hyperparameters as plain numbers, which compiled code can take."""
 
 
+def with_alpha(rates: Any, alpha: float) -> Any:
+    """For one step of a schedule."""
+    return Rates(alpha, *rates[1:])  # type: ignore[call-arg]
+
+
 @dataclass(frozen=True)
 class Optimizer:
     rule: Callable[[Any, Any, Any, Any, Any], Any]
     formula: tuple[str, ...]  # the rule as expressions, for the screen, exported scripts and the manual
-    memory: Mapping[str, str] = field(default_factory=dict)  # what it keeps for each parameter, and what that is
+    memory: Mapping[str, str] = field(default_factory=dict)
+    """What it keeps for each parameter, and what that is. A thing with no words is the same for all parameters."""
     options: tuple[str, ...] = ()
     limit: Callable[[Any], float] | None = None  # its largest stable alpha on a bowl, over plain descent's
     eps: float = 0.0  # the default

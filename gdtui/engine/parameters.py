@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from gdtui.engine.arrays import Floats
+from gdtui.engine.arrays import Flags, Floats
 from gdtui.errors import InputError
 
 LISTED = 10_000  # numbers in a block, above which a state gives only their norm
@@ -34,8 +34,12 @@ class Block:
     def full_shape(self) -> tuple[int, ...]:
         return self.whole or self.shape
 
+    @property
+    def span(self) -> slice:
+        return slice(self.start, self.start + self.size)
+
     def of(self, theta: Floats) -> Floats:
-        return theta[..., self.start : self.start + self.size].reshape((*theta.shape[:-1], *self.shape))
+        return theta[..., self.span].reshape((*theta.shape[:-1], *self.shape))
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,11 @@ class Parameters:
     @cached_property
     def weights(self) -> int:
         return self.size - 1 if self.has_bias else self.size
+
+    @cached_property
+    def penalised(self) -> Flags:
+        """All but the biases, which our models call b, b1, b2 and so on."""
+        return np.concatenate([np.full(block.size, not block.name.startswith("b")) for block in self.blocks])
 
     def is_weight(self, j: int) -> bool:
         return j < self.weights

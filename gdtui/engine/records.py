@@ -1,13 +1,22 @@
 """What is written down about each step, and the bounded selection of steps that a run keeps."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from gdtui.engine.arrays import Flags, Floats, Steps
 
 PER_DOUBLING = 16
-MILESTONES = np.unique(np.append(0, np.round(2 ** (np.arange(51 * PER_DOUBLING) / PER_DOUBLING)))).astype(np.int64)
+
+
+@cache
+def _milestones(sparse: int) -> Steps:
+    exponents = np.arange(0, 51 * PER_DOUBLING, sparse) / PER_DOUBLING
+    return np.unique(np.append(0, np.round(2**exponents))).astype(np.int64)
+
+
+MILESTONES = _milestones(1)
 """Steps that are always kept. They thin out evenly on a log scale, so the early ones are all there."""
 
 EVENLY_KEPT = 512
@@ -85,13 +94,17 @@ def joined(parts: list[Records]) -> Records:
     return Records(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("steps", *FIELDS)))
 
 
-def thinned(records: Records, start: int, spikes: bool) -> Records:
-    """The milestones and evenly spaced steps counted from `start`, both ends, and the highest cost between each two."""
+def thinned(records: Records, start: int, spikes: bool, sparse: int = 1) -> Records:
+    """The milestones and evenly spaced steps counted from `start`, both ends, and the highest cost between each two.
+
+    `sparse` keeps so many times fewer. It divides PER_DOUBLING, so the powers of two always stay.
+    """
     first, last = records.first - start, records.last - start
-    stride = 1 << (last // EVENLY_KEPT).bit_length()
+    stride = 1 << (last * sparse // EVENLY_KEPT).bit_length()
     if stride == 1:
         return records[np.arange(len(records))]  # a copy, so that the buffer behind it can go
-    milestones = MILESTONES[MILESTONES.searchsorted(first) : MILESTONES.searchsorted(last)]
+    milestones = _milestones(sparse)
+    milestones = milestones[milestones.searchsorted(first) : milestones.searchsorted(last)]
     wanted = np.concatenate([(first, last), milestones, np.arange(first + -first % stride, last, stride)])
     kept = _distinct(records.steps.searchsorted(wanted + start))
     if spikes:

@@ -39,7 +39,7 @@ def _pieces(chunk: Chunk, conditions: Sequence[Expression]) -> Iterator[Chunk]:
     if chunk.exact or not conditions:
         yield chunk
         return
-    size = max(CHUNK_VISITS // chunk.model.step_rows.size, 1)
+    size = max(CHUNK_VISITS // chunk.model.visits(), 1)
     yield from (chunk[first : first + size] for first in range(0, len(chunk), size))
 
 

@@ -26,6 +26,8 @@ class State:
     original_w: tuple[float, ...]
     original_b: float | None
     parameters: dict[str, dict[str, Any]] = field(compare=False)  # the same numbers, by their blocks' names
+    r2: float | None = None
+    val_cost: float | None = None  # on the held-out rows, without penalties
 
 
 def direction(gradient: float) -> str:

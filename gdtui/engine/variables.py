@@ -24,7 +24,7 @@ class Names(Collection[str]):
     model: Model
 
     def __contains__(self, name: object) -> bool:
-        if name in GENERAL or name in (self.model.score_name, self.model.cost_variable):
+        if name in GENERAL or name in self.model.score_names or name == self.model.cost_variable:
             return True
         find = self.model.parameters.find
         return find(str(name)) is not None or find(str(name).removeprefix("d")) is not None
@@ -32,8 +32,7 @@ class Names(Collection[str]):
     def __iter__(self) -> Iterator[str]:
         parameters = self.model.parameters
         symbols = [*(block.name for block in parameters.blocks), *parameters.symbols]
-        scores = [self.model.score_name] if self.model.score_name else []
-        return iter(dict.fromkeys([*GENERAL, *scores, *symbols, *(f"d{symbol}" for symbol in symbols)]))
+        return iter(dict.fromkeys([*GENERAL, *self.model.score_names, *symbols, *(f"d{symbol}" for symbol in symbols)]))
 
     def __len__(self) -> int:
         return len(list(iter(self)))
@@ -65,6 +64,10 @@ class Variables(Mapping[str, Floats]):
                 return self._previous_costs()
             case "grad_norm":
                 return self._gradient_norms()
+            case "val_cost" if "val_cost" in chunk.model.score_names:
+                return chunk.val_costs(self._check_cancel)
+            case "r2" if chunk.model.table and chunk.model.score_name == "mse":
+                return np.asarray(chunk.model.table.r2(self["mse"]))
             case chunk.model.score_name:
                 return chunk.on_all_rows(self._check_cancel).score
         if name.startswith(PYTHON):
@@ -83,6 +86,9 @@ class Variables(Mapping[str, Floats]):
         return previous
 
     def _gradient_norms(self) -> Floats:
+        segment = self._chunk.segment
+        if segment and (known := segment.gradient_norms(self._chunk.records.steps)) is not None:
+            return known
         if self._chunk.model.parameters.is_sampled:
             return measured_gradient_norms(self._timeline, self._chunk.records, self._check_cancel)
         with np.errstate(all="ignore"):

@@ -9,7 +9,9 @@ from typing import Any
 from gdtui.errors import InputError, printable, quote, unknown
 from gdtui.tables.examples import EXAMPLES
 
-BUILT_IN = ("bowl", "descent", "alpha", "scaling", "batches", "minima", "beyond")
+BUILT_IN: tuple[str, ...] = ("bowl", "descent", "alpha", "scaling", "batches", "minima", "beyond")
+BUILT_IN += ("overfitting", "backpropagation", "boosting", "script")
+SCRIPTS = {"mistaken-script": "mistaken.py", "mended-script": "mended.py"}  # the only ones that a lesson can run
 LARGEST = 1_000_000  # bytes
 
 
@@ -89,7 +91,7 @@ def _page(entry: Mapping[str, Any], source: str, folder: Path) -> Page:
         raise _Wrong("task", "a page can have a question or a task, not both")
     kinds = {"text": str, "why": str, "right": str | bool}
     page["choices"] = tuple(Choice(**_checked(choice, kinds, ("text", "why"))) for choice in page.get("choices", ()))
-    if page["source"] not in EXAMPLES:
+    if page["source"] not in (*EXAMPLES, *SCRIPTS):
         page["source"] = str(folder / page["source"])
     return Page(**page)
 

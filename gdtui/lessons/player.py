@@ -1,6 +1,7 @@
 """A learner's way through a lesson, inside a live debugger."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,13 +11,18 @@ from typing import NamedTuple
 from gdtui.debugger.commands.registry import Command, Reply
 from gdtui.debugger.debugger import Debugger
 from gdtui.debugger.opening import open_run
-from gdtui.debugger.origin import is_script
+from gdtui.debugger.origin import Origin, is_script
 from gdtui.debugger.workspace import Display, Workspace
 from gdtui.engine.interrupt import Interrupted
+from gdtui.engine.run import Run
 from gdtui.engine.settings import whole
+from gdtui.engine.variables import Names
 from gdtui.errors import InputError, quote
-from gdtui.lessons.lesson import BUILT_IN, Lesson, Page, read_lesson
+from gdtui.expressions import parse
+from gdtui.figures import listed
+from gdtui.lessons.lesson import BUILT_IN, SCRIPTS, Lesson, Page, read_lesson
 from gdtui.lessons.variables import BLANK, LessonVariables
+from gdtui.tables.examples import data_path
 
 
 class Paragraph(NamedTuple):
@@ -24,16 +30,14 @@ class Paragraph(NamedTuple):
     text: str
 
 
+TAKE_PYTHON = ("print", "watch", "break", "assert")  # on a script
 SETTING = Paragraph("text", "Setting the scene. If you stop that, l sets it again.")
 
 
 class Player:
     def __init__(self, lesson: Lesson) -> None:
         self.lesson, self.number = lesson, 1
-        with self._at("source"):
-            if self.page.source and is_script(self.page.source):
-                raise InputError("a lesson cannot open a script, since that would run it")
-            self.debugger = Debugger(self.page.source)
+        self.debugger = Debugger("line")  # each page puts its own source in the place of this one
         self.variables = LessonVariables(self.debugger.workspace)
         self.solved: set[int] = set()
         self.table: Reply | None = None
@@ -89,12 +93,24 @@ class Player:
             found = self.debugger.find(line.split(maxsplit=1)[0] if name else "")
             if found.group in ("Keep", "Lesson") or found.name in ("quit", "play"):
                 raise InputError(f"a lesson cannot use {quote(found.name)}")
+            if self.debugger.workspace.script and found.name in TAKE_PYTHON and len(words := line.split(None, 1)) > 1:
+                parse(words[1], Names(self.debugger.descent.model))  # which refuses all that is not our own language
             reply = self.debugger.execute(line)
             if reply.failed:
                 raise InputError(reply.message)
         if reply.data.get("stopped") == "interrupted":
             raise Interrupted
         return reply
+
+    def _open(self, source: str) -> tuple[Run, Origin]:
+        if source in SCRIPTS:
+            from gdtui.debugger.scripts import launch_of, open_script
+
+            launch = launch_of(data_path(SCRIPTS[source]), {"python": sys.executable})
+            return open_script(launch, self.debugger.descent.interrupt.check)
+        if is_script(source):
+            raise InputError(f"a lesson cannot open a script, since that would run it; there are {listed([*SCRIPTS])}")
+        return open_run(source, {})
 
     def turn_to(self, number: int) -> None:
         """Set a page's scene from nothing, so that it is the same however the page is reached."""
@@ -104,7 +120,9 @@ class Player:
         self._told = [SETTING]
         self.variables.kept.clear()
         with self._at("source"):
-            run, origin = open_run(page.source, {})
+            run, origin = self._open(page.source)
+        if workspace.script:
+            workspace.script.loop.script.close()
         workspace.descent.runs, workspace.origins, workspace.breakpoints, workspace.watches = [], {}, {}, []
         workspace.display = Display(
             theme=workspace.display.theme, pace=workspace.display.pace, hidden=bool(page.question) and self.waiting

@@ -6,12 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from gdtui.analysis.forecast import best_alpha
+from gdtui.analysis.overfitting import best_step
 from gdtui.analysis.reference import best, gap
 from gdtui.analysis.trial import forecast
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import Descent
 from gdtui.engine.replay.status import alpha_limit
-from gdtui.engine.variables import Names
+from gdtui.engine.variables import Names, Variables
 from gdtui.errors import InputError, quote
 from gdtui.expressions import holds, parse
 from gdtui.figures import figure
@@ -27,6 +28,11 @@ def _best_w_and_b(descent: Descent) -> tuple[float | None, float | None]:
 
 def _rows(descent: Descent) -> int:
     return descent.model.data.rows if descent.model.data else 1
+
+
+def _line(workspace: Workspace) -> int | None:
+    listing = workspace.descent.timeline.listing(workspace.descent.state.step, workspace.display.phase)
+    return listing.line if listing else None
 
 
 VARIABLES: dict[str, Callable[[Descent], float | None]] = {
@@ -48,7 +54,10 @@ VARIABLES: dict[str, Callable[[Descent], float | None]] = {
     "batch_size": lambda d: d.segment.batches.size or _rows(d),
     "l1": lambda d: d.settings.l1,
     "l2": lambda d: d.settings.l2,
+    "degree": lambda d: d.settings.degree,
+    "best_step": lambda d: None if d.state.val_cost is None else best_step(d),
 }
+ON_SCREEN: dict[str, Callable[[Workspace], float | None]] = {"phase": lambda w: w.display.phase, "line": _line}
 BLANK = re.compile(r"\{\{|\}\}|\{([^{}]*?)(?::([1-9]))?\}")
 
 
@@ -60,17 +69,19 @@ class LessonVariables:
         self.kept: dict[str, float] = {}
 
     def value(self, text: str) -> float:
-        expression = parse(text, [*self.kept, *Names(self.workspace.descent.model), *VARIABLES])
+        expression = parse(text, [*self.kept, *Names(self.workspace.descent.model), *VARIABLES, *ON_SCREEN])
         return float(expression({name: np.float64(self._named(name)) for name in expression.names}))
 
     def _named(self, name: str) -> float:
         if name in self.kept:
             return self.kept[name]
-        value = (
-            VARIABLES[name](self.workspace.descent)
-            if name in VARIABLES
-            else self.workspace.value(self.workspace.expression(name))
-        )
+        descent = self.workspace.descent
+        if name in VARIABLES:
+            value = VARIABLES[name](descent)
+        elif name in ON_SCREEN:
+            value = ON_SCREEN[name](self.workspace)
+        else:
+            value = float(Variables(descent.timeline, descent.moment.chunk)[name][0])
         return np.nan if value is None else value
 
     def holds(self, condition: str | bool) -> bool:

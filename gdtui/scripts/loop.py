@@ -26,7 +26,7 @@ class Loop:
         shapes = dict(zip(labels, self.plan["shapes"], strict=True))
         wholes = dict(zip(labels, self.plan.get("wholes", ()), strict=False))
         self.model = Model(Parameters.named(shapes, wholes=wholes))
-        self.model.is_network = self.plan["library"] == "torch"
+        self.model.is_pytorch = self.plan["library"] == "torch"
         if self.plan.get("scores"):
             self.model.score_name = VALIDATION
         self.problem = Problem(fixed=self.model)

@@ -14,12 +14,12 @@ from gdtui.tables.table import Table
 from gdtui.tables.wording import listed
 
 
-def assemble(target: Column, features: Sequence[Column], notes: list[str]) -> Table:
+def assemble(target: Column, features: Sequence[Column], notes: list[str], many_classes: bool) -> Table:
     """Drop the rows with gaps, and turn text into indicators."""
     used = [*features, target]
     keep, dropped = _complete_rows(used, notes)
     notes += _recodings(used)
-    y = _target_values(target, keep, notes)
+    y, labels = _target_values(target, keep, notes, many_classes)
     levels = [_indicators(column, keep, notes) if column.kind == "text" else None for column in features]
     names = []
     for column, found in zip(features, levels, strict=True):
@@ -40,7 +40,7 @@ def assemble(target: Column, features: Sequence[Column], notes: list[str]) -> Ta
         else:
             for code, _ in found:
                 next(slots)[:] = values == code
-    return Table(x, y, unique_names(names), target.name, dropped, tuple(notes))
+    return Table(x, y, unique_names(names), target.name, dropped, tuple(notes), labels)
 
 
 def check_size(rows: float, features: int) -> None:
@@ -94,13 +94,17 @@ def _indicators(column: Column, keep: Rows, notes: list[str]) -> list[tuple[int,
     return others
 
 
-def _target_values(target: Column, keep: Rows, notes: list[str]) -> NDArray[np.float64]:
+def _target_values(
+    target: Column, keep: Rows, notes: list[str], many_classes: bool
+) -> tuple[NDArray[np.float64], tuple[str, ...]]:
     if target.kind != "text":
-        return target.values()[keep]
-    levels = _levels(target, keep)
-    if len(levels) != 2:
-        found = listed([quote(text) for _, text in levels], 4)
-        raise InputError(f"the target {quote(target.name)} must hold numbers or exactly two values, not {found}")
-    (_, zero), (code, one) = levels
-    notes.append(f"In {printable(target.name)}, {quote(one)} is 1 and {quote(zero)} is 0.")
-    return np.asarray(target.values()[keep] == code, np.float64)
+        return target.values()[keep], ()
+    codes, labels = zip(*_levels(target, keep), strict=True)
+    if len(labels) != 2 and not many_classes:
+        found, hint = listed([*map(quote, labels)], 4), "; --cost softmax takes more" if labels[1:] else ""
+        raise InputError(f"the target {quote(target.name)} must hold numbers or exactly two values, not {found}{hint}")
+    if not many_classes:
+        notes.append(f"In {printable(target.name)}, {quote(labels[1])} is 1 and {quote(labels[0])} is 0.")
+    places = np.zeros(max(codes) + 1)
+    places[list(codes)] = range(len(codes))
+    return places[target.values()[keep].astype(np.intp)], labels

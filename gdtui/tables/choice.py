@@ -112,6 +112,13 @@ def complete(asked: Choice, columns: Mapping[int, Column], grid: Grid) -> tuple[
     return Choice(target, tuple(usable) if asked.features is None else asked.features), left_out
 
 
+def with_class_column(asked: Choice, names: Sequence[str], grid: Grid) -> Choice:
+    """Classes may be text, so any column can be the target."""
+    taken = {*(asked.features or ()), *grid.labels}
+    free = [j for j in range(len(names)) if j not in taken and not has_id_name(grid.header, j)]
+    return Choice(_default_target(free, grid.header) if free else None, asked.features)
+
+
 def _default_target(usable: Sequence[int], header: Sequence[str] | None) -> int:
     """The column whose name says that it is the target, or else the last."""
     if header is None:

@@ -45,6 +45,24 @@ EXAMPLES: dict[str, Example] = {
         "target",
         ("mean radius", "mean texture"),
     ),
+    "iris": Example(
+        "the species of 150 irises, from four measurements", {"cost": "softmax", "scale": True}, "iris.csv", "species"
+    ),
+    "wave": Example(
+        "40 noisy points on a curve, which are easy to overfit (synthetic)", {"scale": True}, "wave.csv", "y"
+    ),
+    "moons": Example(
+        "two interlocking classes, and a small network (synthetic)",
+        {"cost": "logistic", "layers": (8, 8)},
+        "moons.csv",
+        "class",
+    ),
+    "spiral": Example(
+        "two spiral arms, and a network with Adam (synthetic)",
+        {"cost": "logistic", "layers": (16, 16), "optimizer": "adam"},
+        "spiral.csv",
+        "class",
+    ),
     "double-well": Example(
         "two minima: the start decides which is reached",
         {"formula": "w**4 - 3*w**2 + w", "alpha": 0.02, "start_w": (2.0,)},

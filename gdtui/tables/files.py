@@ -6,10 +6,11 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from gdtui.errors import InputError, printable, quote
 from gdtui.tables import limits
+from gdtui.tables.choice import unique_names
 from gdtui.tables.examples import EXAMPLES, example_path
 from gdtui.tables.grid import Grid, Share
 from gdtui.tables.table import Source
@@ -57,6 +58,18 @@ def open_grid(source: Source) -> Iterator[Grid]:
         if os.path.isdir(path):
             raise InputError(f"{label}: this is a folder, not a table") from None
         raise InputError(f"{label}: {(error.strerror or 'cannot be read').lower()}") from None
+
+
+@contextmanager
+def open_frame(frame: Any, source: Source) -> Iterator[Grid]:
+    """By way of Parquet, so that a DataFrame gives the same table as its file would."""
+    from gdtui.tables.arrow import open_parquet
+
+    limits.check_columns(len(frame.columns))
+    frame = frame.set_axis(unique_names([str(name) for name in frame.columns]), axis=1).reset_index(drop=True)
+    mixed = {name: "string" for name, kind in frame.dtypes.items() if kind.kind in "Oc"}
+    frame.astype(mixed).to_parquet(file := io.BytesIO(), compression=None, use_dictionary=False)
+    yield open_parquet(file, source.decimal)
 
 
 def _seekable(path: str) -> BinaryIO:

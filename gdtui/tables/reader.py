@@ -2,22 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from gdtui.errors import InputError, printable, quote
 from gdtui.tables import limits
 from gdtui.tables.assemble import assemble, check_size
-from gdtui.tables.choice import Choice, asked_for, complete, has_id_name, unique_names
+from gdtui.tables.choice import Choice, asked_for, complete, has_id_name, unique_names, with_class_column
 from gdtui.tables.column import Column
 from gdtui.tables.examples import EXAMPLES
-from gdtui.tables.files import open_grid
+from gdtui.tables.files import open_frame, open_grid
 from gdtui.tables.grid import Batch, Grid, Wanted
 from gdtui.tables.table import Preview, Progress, Source, Table
 from gdtui.tables.wording import listed
 
 
-def read_table(source: Source, progress: Progress | None = None) -> Table:
-    """The target and the features as numbers. Raises InputError rather than guess."""
-    with open_grid(source) as grid:
+def read_table(source: Source, progress: Progress | None = None, frame: Any = None) -> Table:
+    """The target and the features as numbers, of the source or of a DataFrame. Raises InputError rather than guess."""
+    with open_grid(source) if frame is None else open_frame(frame, source) as grid:
         reading = _Reading(source, grid)
         reading.check()
         for batch in grid.rest(reading.wanted):
@@ -52,7 +53,9 @@ class _Reading:
             raise InputError("the file has no data rows")
         self.grid = grid
         self.names = unique_names(grid.header or [""] * len(grid.head.columns))
-        self.asked = _with_defaults(source, self.names)
+        self.asked, self.many_classes = _with_defaults(source, self.names), source.classes
+        if source.classes and self.asked.target is None:
+            self.asked = with_class_column(self.asked, self.names, grid)
         named = {self.asked.target, *(self.asked.features or ())}
         all_named = self.asked.target is not None and self.asked.features is not None
         self.columns = {
@@ -118,7 +121,7 @@ class _Reading:
             left_out = [name for i, name in enumerate(self.names) if i not in used and header[i].strip()]
         if left_out:
             notes.append(f"Left out: {listed(left_out)}.")
-        return assemble(target, features, notes + self.grid.notes)
+        return assemble(target, features, notes + self.grid.notes, self.many_classes)
 
 
 def _with_defaults(source: Source, names: tuple[str, ...]) -> Choice:

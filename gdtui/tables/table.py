@@ -20,6 +20,7 @@ class Source:
     missing: tuple[str, ...] = ()
     sheet: str | None = None
     decimal: str | None = None  # "." or ","
+    classes: bool = False  # whether the target holds classes, so that it may be text with any number of values
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Table:
     target: str
     rows_dropped: int = 0
     notes: tuple[str, ...] = ()  # sentences: what was chosen, left out, recoded and dropped
+    labels: tuple[str, ...] = ()  # if the target is text; y then holds places among these
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,9 @@ from gdtui.views.dashboard import Dashboard
 if TYPE_CHECKING:
     from gdtui.lessons.player import Player
 
-DIALOGS = ("why", "help", "setup", "runs", "compare", "sweep", "bowl", "loops", "layers")  # they answer with one
+DIALOGS: tuple[str, ...] = ("why", "help", "setup", "runs", "compare", "sweep", "bowl", "loops", "layers")
+DIALOGS += ("worst", "confusion", "tree")
+"""The commands that answer with one."""
 SETTLING = 0.02  # seconds that a dialog gets to act on a key, or to take the focus
 THEMES = (
     Theme("dark", "#5fafff", foreground="#d0d0d0", background="#1c1c1c", surface="#262626", panel="#303030"),
@@ -64,7 +66,7 @@ class DebuggerApp(App[None], inherit_bindings=False):
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)  # else Textual paints in greys
         self.debugger, self._hang_up = debugger, hang_up
         descent, display = debugger.descent, debugger.workspace.display
-        if descent.model.is_network and has_layers(descent.model) and not display.parameter:
+        if descent.model.is_pytorch and has_layers(descent.model) and not display.parameter:
             display.parameter = steepest(descent.model.parameters.blocks[0], descent.moment.slopes)
         self.in_lesson = lesson is not None
         self.dashboard = Dashboard(hints(self.in_lesson), plain)

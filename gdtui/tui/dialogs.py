@@ -78,6 +78,7 @@ class SetupMenu(Dialog):
         Binding("right,space", "turn(1)", priority=True),
     ]
     FITTING, KEPT = "one that suits", "as it is"
+    RESHAPING = ("optimizer", "cost", "batch-size", "scale", "bias", "layers", "activation", "boost", "degree")
 
     def __init__(self, settings: Sequence[dict[str, Any]]) -> None:
         super().__init__()
@@ -108,7 +109,7 @@ class SetupMenu(Dialog):
         changes = [
             f"{name} {value}" for name, value in self.values.items() if value != self.was[name] and name != "alpha"
         ]
-        reshaped = any(change.startswith(("optimizer", "cost", "batch-size", "scale", "bias")) for change in changes)
+        reshaped = any(change.startswith(self.RESHAPING) for change in changes)
         if reshaped and self.values["alpha"] == self.FITTING:
             changes.append("alpha default")
         self.finish(f"setup {' '.join(changes)}" if changes else "")

@@ -31,7 +31,7 @@ KEYS = (
     Key(("v",), "view", "next view", "view"),
     Key(("c",), "continue", "full speed to next stop", "continue"),
     Key(("C",), "reverse", "back to last breakpoint"),
-    Key(("m",), "setup", "optimizer, cost, batches", "setup"),
+    Key(("m",), "setup", "optimizer, cost, model", "setup"),
     Key(("o",), "open", "open data, choose columns", "open"),
     Key(("i",), "phase", "one phase of a step", "inside"),
     Key(("I",), "phase back", "one phase back"),

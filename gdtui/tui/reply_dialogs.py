@@ -35,10 +35,12 @@ def dialog_for(reply: Reply, debugger: Debugger, width: int, lesson: bool) -> Ca
         layers = ["", "On a table of layers", *_keys(LAYER_KEYS, width)] if has_layers(debugger.descent.model) else []
         lines = [*_keys(KEYS, width), *layers, *lessons, "", "Commands, typed after ':'", "", *lines, *history]
     elif reply.kind in ("runs", "sweep", "loops"):
-        heading, rows, message = lines[0], lines[1 : len(offers) + 1], lines[len(offers) + 1 :]
+        message = wrapped(reply.message, width)
+        first = len(lines) - len(message) - len(offers)
+        heading, rows = lines[:first], lines[first : first + len(offers)]
         offers = tuple((row[:width], command) for row, (_, command) in zip(rows, offers, strict=True))
         listed = reply.data["loops" if reply.kind == "loops" else "runs"]
-        lines, chosen = [*message, heading], next((k for k, each in enumerate(listed) if each.get("current")), 0)
+        lines, chosen = [*message, *heading], next((k for k, each in enumerate(listed) if each.get("current")), 0)
     elif offers:
         lines += [""] if "findings" in reply.data else ["", "Fixes, best first. Each is applied as a new run:"]
         offers = tuple(

@@ -31,7 +31,12 @@ SMALLEST, SMALLEST_WITH_LESSON = (60, 20), (80, 24)
 MOST_PLOTS = 6
 BORDER = 2  # the rows that a panel's frame takes
 TALL = 26  # from this many rows on, alpha's limit gets a row of its own
-ROOMY = ("layer", "gradients")  # views that are shown without the cost, and on a low terminal without the source
+ROOMY = (
+    "layer",
+    "gradients",
+    "network",
+    "tree",
+)  # views that are shown without the cost, and on a low terminal without the source
 
 
 class Size(NamedTuple):
@@ -76,7 +81,7 @@ class Dashboard:
         sentence = wrapped(narration.sentence(scene), screen.width - 2)
         table = {
             "header": Panel(partial(header.draw, activity=self.activity)),
-            "parameters": _parameters(scene),
+            "parameters": _parameters(scene, is_cramped=self.lesson is not None and room.height < TALL),
             "cost": Panel(draw_cost, rows=cost_height, columns=spare_columns),
             "cost-line": Panel(draw_cost_line),
             "setup": Panel(draw_setup),
@@ -107,10 +112,12 @@ class Dashboard:
         return table
 
 
-def _parameters(scene: Scene) -> Panel:
-    if has_layers(scene.model):
-        return Panel(draw_layers, rows=1 + len(scene.model.parameters.blocks) + BORDER)
-    return Panel(draw_parameters, rows=1 + scene.model.size + BORDER)
+def _parameters(scene: Scene, is_cramped: bool) -> Panel:
+    by_layer = has_layers(scene.model)
+    rows = len(scene.model.parameters.blocks) if by_layer else scene.model.size
+    if is_cramped and rows > 5:  # they would not all fit anyway, and the plot is what a lesson is about
+        rows = 2
+    return Panel(draw_layers if by_layer else draw_parameters, rows=1 + rows + BORDER)
 
 
 def _at_whiteboard(scene: Scene) -> bool:

@@ -44,8 +44,13 @@ def _dataset(scene: Scene, room: int) -> str:
     origin = scene.workspace.origin
     about, rows = origin.formula or "", ""
     if data := scene.model.data:
-        about = f"{data.target} from {data.features[0] if data.width == 1 else counted(data.width, 'feature')}"
+        table = data.whole
+        about = f"{data.target} from {table.features[0] if table.width == 1 else counted(table.width, 'feature')}"
         rows = counted(data.rows, "row")
+        if data.degree > 1:
+            about += f", degree {data.degree}"
+        if data.held_out:
+            rows += f", {data.held_out.rows:,} held out"
         if origin.rows_dropped:
             rows += f", {origin.rows_dropped:,} dropped"
     parts = [part for part in ("gdtui", origin.name, about, rows) if part]

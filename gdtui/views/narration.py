@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdtui.figures import figure, listed
+from gdtui.figures import counted, figure, listed
 from gdtui.views.scene import Scene
 
 LONG_NAME = 6  # characters
@@ -26,17 +26,40 @@ def sentence(scene: Scene) -> str:
         return f"Your gradient differs from the true one for {listed(wrong)}. 'gdtui check' says why."
     if status == "diverging":
         return f"Diverging: {too_large or 'alpha is too large'}, so the cost keeps growing."
+    if status in ("converged", "stalled") and (overfit := _overfitting(scene)):
+        return overfit
     if status == "converged":
         return _converged(scene)
     if status == "stalled":
         return _stalled(scene)
-    if scene.best and scene.best.separable:
+    if overfit := _overfitting(scene):
+        return overfit
+    if scene.best and scene.best.separable and (scene.model.linear or scene.step):
+        if not scene.model.linear:
+            return "The weights will grow without end, since some classes are separable."
         return scene.best.note if scene.best.separable.columns else SEPARABLE
     if too_large:
         return f"This will diverge: {too_large}."
+    if scene.model.boosting and not scene.cost > scene.previous_cost:
+        begun = f"{counted(scene.step, 'tree')} so far." if scene.step else "It starts from the best constant."
+        return f"{begun} The next tree is fitted to the residuals."
     if status == "ready":
         return f"At the start. {_advice(scene)}"
     return _on_the_way(scene)
+
+
+def _overfitting(scene: Scene) -> str:
+    """Only what the two curves show. Whether it is more than luck, `why` finds out."""
+    val_cost = scene.state.val_cost
+    if val_cost is None or not scene.descent.fit.model.is_flexible or not val_cost > 1.2 * scene.cost:
+        return ""
+    past = scene.validation.cost[: scene.validation.steps.searchsorted(scene.step, "right")]
+    best = int(np.nan_to_num(past, nan=np.inf).argmin())
+    if past[-1] > 1.1 * past[best] and scene.path.cost[len(past) - 1] < scene.path.cost[best]:
+        return "The cost has fallen, but the held-out cost has risen: it may be overfitting."
+    if val_cost > 2 * scene.cost:
+        return "The held-out cost is over twice the training cost: it may be overfitting."
+    return ""
 
 
 def _advice(scene: Scene) -> str:
@@ -68,6 +91,10 @@ def _recorded(scene: Scene) -> str:
 
 
 def _stalled(scene: Scene) -> str:
+    if scene.model.levels_off:
+        return "Stalled: the cost has stopped falling. 'why' (key w) tries what might help."
+    if scene.descent.settings.schedule and not np.ptp(scene.around.theta, axis=0).any():
+        return "Stalled: the schedule has taken alpha too low to move anything."
     if scene.batch_size:
         return "Stalled: each batch pulls its own way, so it jitters around the bottom."
     if abs(np.ptp(scene.around.theta, axis=0)).max() <= 1e-12 * abs(scene.theta).max():
@@ -77,6 +104,10 @@ def _stalled(scene: Scene) -> str:
 
 def _converged(scene: Scene) -> str:
     model = scene.model
+    if scene.best and scene.best.separable:
+        return "The gradient has faded to nothing, since some classes are separable."
+    if model.network and model.network.hidden:
+        return "The gradient is 0, so nothing moves. 'why' (key w) looks for a lower cost."
     if model.convex and model.scaled and (model.l1 or model.l2):
         return "Converged. With a penalty, scaling moves this optimum."
     if model.convex:

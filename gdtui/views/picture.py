@@ -1,13 +1,15 @@
 """The screen as an SVG picture."""
 
+import html
 import io
 from collections.abc import Iterable
 
 from rich.console import Console
 from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.terminal_theme import TerminalTheme
 
-from gdtui.views.canvas import Canvas
+from gdtui.views.canvas import Canvas, width_of
 from gdtui.views.theme import styles
 
 # Rich's own template fetches a font from the web whenever the picture is opened.
@@ -43,6 +45,21 @@ def is_ours(path: str) -> bool:
             return b"<style>\n.gdtui-matrix {" in file.read(300)
     except OSError:
         return False
+
+
+def canvas_html(canvas: Canvas, theme: str) -> str:
+    """Browsers take braille and box characters from other fonts, so each is given the width of its cells."""
+
+    def span(text: str, style: Style) -> str:
+        cells = (
+            html.escape(c) if c.isascii() else f'<span style="display:inline-block;width:{width_of(c)}ch">{c}</span>'
+            for c in text
+        )
+        return f'<span style="{style.get_html_style()}">{"".join(cells)}</span>'
+
+    rows = ("".join(span(text, styles(theme)[ink]) for text, ink in canvas.runs(y)) for y in range(canvas.height))
+    look = f"{styles(theme)[0].get_html_style()};font:13px/1.15 monospace;white-space:pre;width:max-content;padding:4px"
+    return f'<pre style="{look}">' + "\n".join(rows) + "</pre>"
 
 
 def canvas_svg(canvas: Canvas, theme: str) -> str:

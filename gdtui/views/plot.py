@@ -99,6 +99,27 @@ def clipped(points: Floats) -> Floats:
     return np.asarray(pieces[(enter <= leave)[:, 0] & (abs(pieces - 0.5) < 0.501).all(axis=(1, 2))])
 
 
+def _stamp(canvas: Canvas, cells: Codes, ink: Ink, blend: bool) -> None:
+    drawn = (cells != SPACE) & (cells != BRAILLE)
+    if blend:
+        cells = cells | np.where(canvas.cells >> 8 == BRAILLE >> 8, canvas.cells, 0)
+    canvas.cells[drawn], canvas.inks[drawn] = cells[drawn], ink
+
+
+def draw_dots(canvas: Canvas, dots: NDArray[np.bool_], ink: Ink, blend: bool = False) -> None:
+    """A whole picture, given from the top row down. To `blend` keeps the dots that a cell had."""
+    cells = dots.reshape(canvas.height, 4, canvas.width, 2).astype(np.uint32)
+    _stamp(canvas, BRAILLE + np.einsum("yaxb,ab->yx", cells, _BITS), ink, blend)
+
+
+def edges(regions: NDArray[Any]) -> NDArray[np.bool_]:
+    """The dots at which a picture's value differs from that above or to the left."""
+    found = np.zeros(regions.shape, dtype=bool)
+    found[1:] |= regions[1:] != regions[:-1]
+    found[:, 1:] |= regions[:, 1:] != regions[:, :-1]
+    return found
+
+
 class Plot:
     """Axes on a canvas, and ways to draw in their units. Call it with NumPy's warnings off."""
 
@@ -134,12 +155,6 @@ class Plot:
         dots[:, 1] = self.dots[1] - 1 - dots[:, 1]
         return dots
 
-    def _stamp(self, cells: Codes, ink: Ink, blend: bool = False) -> None:
-        drawn = (cells != SPACE) & (cells != BRAILLE)
-        if blend:
-            cells = cells | np.where(self.area.cells >> 8 == BRAILLE >> 8, self.area.cells, 0)
-        self.area.cells[drawn], self.area.inks[drawn] = cells[drawn], ink
-
     def line(self, xs: ArrayLike, ys: ArrayLike, ink: Ink, blend: bool = False) -> None:
         """Through the points in order. NaN lifts the pen. To `blend` keeps the dots that a cell had."""
         pieces = self._dots(clipped(np.clip(self._shares(xs, ys), -1e300, 1e300)))
@@ -157,13 +172,11 @@ class Plot:
         joined = points[:, 2] == 1
         straight = same_way & along_an_axis & joined[1:-1] & joined[2:]
         points = np.delete(points, np.flatnonzero(straight) + 1, axis=0)
-        self._stamp(_lines(self.area.width, self.area.height, points.tobytes()), ink, blend)
+        _stamp(self.area, _lines(self.area.width, self.area.height, points.tobytes()), ink, blend)
 
     def pattern(self, dots: NDArray[np.bool_], ink: Ink) -> None:
-        """Set the dots of a whole picture, given from the top row down."""
         if self.dots.all():
-            cells = dots.reshape(self.area.height, 4, self.area.width, 2).astype(np.uint32)
-            self._stamp(BRAILLE + np.einsum("yaxb,ab->yx", cells, _BITS), ink)
+            draw_dots(self.area, dots, ink)
 
     def scatter(self, xs: ArrayLike, ys: ArrayLike, ink: Ink) -> None:
         dots, visible = np.zeros(self.dots[::-1], dtype=bool), self._visible(xs, ys)
@@ -198,6 +211,14 @@ class Plot:
             places = range(min(column, self.area.width - len(text)), -1, -1)
             if (place := next((k for k in places if free[k : k + len(text) + 2].all()), None)) is not None:
                 self.area.write(place, row, text, ink)
+
+    def corner(self, text: str, ink: Ink) -> None:
+        """At the top or the bottom, wherever it hides the least."""
+        length, area = min(len(text), self.area.width), self.area
+        places = [(x, y) for y in (0, area.height - 1) for x in (area.width - length, 0, (area.width - length) // 2)]
+        if self.dots.all():
+            x, y = min(places, key=lambda at: np.count_nonzero(area.part(at[0], at[1], length, 1).cells != SPACE))
+            area.write(x, y, text, ink)
 
     def level(self, y: float, ink: Ink) -> None:
         for _, row in (self._visible([self.x.end], [y]) // (2, 4)).tolist():

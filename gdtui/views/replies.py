@@ -11,11 +11,14 @@ from gdtui.debugger.view_registry import all_views
 from gdtui.debugger.workspace import Workspace
 from gdtui.figures import figure
 from gdtui.views.canvas import Canvas
-from gdtui.views.layout import table, wrapped
+from gdtui.views.layout import shortened, table, wrapped
 from gdtui.views.numbers.layers import layers_lines
+from gdtui.views.plots.confusion import confusion_lines
+from gdtui.views.plots.tree import tree_reply_lines
 from gdtui.views.scene import FrameCache, Scene, title
 from gdtui.views.script.text import loop_lines
 from gdtui.views.state_text import flat, state_lines
+from gdtui.views.sweep import sweep_lines
 from gdtui.views.verdicts import why_lines
 
 Data = dict[str, Any]
@@ -106,26 +109,16 @@ def _about_alpha(data: Data) -> Iterator[str]:
         yield "The bowl is round." if condition < 1.05 else f"The bowl is stretched {figure(condition, 3)} to 1."
 
 
-def _sweep(data: Data, workspace: Workspace, width: int) -> list[str]:
-    runs, setting = data["runs"], data["setting"]
-    columns = {"run": [str(run["run"]) for run in runs], setting: [run["value"] for run in runs]}
-    if setting == "optimizer":
-        columns["alpha"] = [figure(run["alpha"]) for run in runs]
-    first_weights = [figure(run["w"][0] if run["w"] else None, 5) for run in runs]
-    if setting == "start-w":  # where each ends is the point
-        columns["w"] = first_weights
-    columns["verdict"] = [run["verdict"] for run in runs]
-    columns["gap to best"] = [figure(run["gap"], 3) for run in runs]
-    columns["cost"] = [figure(run["cost"], 5) for run in runs]
-    columns["step"] = [f"{run['step']:,}" for run in runs]
-    if workspace.script:
-        model = workspace.descent.model
-        for j in range(0 if model.parameters.is_sampled else min(model.size, 2)):
-            columns[f" {model.parameters.label(j)}"] = [figure(flat(run)[j], 5) for run in runs]  # it may be "cost"
-    else:
-        columns |= {"w": first_weights, "b": [figure(run["b"], 5) for run in runs]}
-    columns = {name: cells for name, cells in columns.items() if set(cells) != {"none"}}
-    return table(list(columns), list(zip(*columns.values(), strict=True)), (1, list(columns).index("verdict")), width)
+def _worst(data: Data, workspace: Workspace, width: int) -> list[str]:
+    def cell(value: str | float) -> str:
+        return shortened(value, 16) if isinstance(value, str) else figure(value, 5)
+
+    rows = []
+    for row in data["rows"]:
+        number = f"*{row['row']:,}" if row["held_out"] else f"{row['row']:,}"
+        rows.append([number, *map(cell, (row["y"], row["prediction"], row["error"], *row["values"]))])
+    told = table(["row", "y", "prediction", "error", *map(cell, data["features"])], rows, (), width)
+    return [*told, "* is held out."] if any(row["held_out"] for row in data["rows"]) else told
 
 
 def _runs(data: Data, workspace: Workspace, width: int) -> list[str]:
@@ -169,7 +162,10 @@ WRITERS: dict[str, Callable[[Data, Workspace, int], list[str]]] = {
     "bowl": _bowl,
     "compare": _compare,
     "why": _why,
-    "sweep": _sweep,
+    "sweep": sweep_lines,
+    "worst": _worst,
+    "confusion": confusion_lines,
+    "tree": tree_reply_lines,
     "runs": _runs,
     "loops": loop_lines,
     "layers": layers_lines,

@@ -1,6 +1,7 @@
 """What the panels of one frame have in common, worked out once."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,7 @@ from gdtui.engine.arrays import Flags, Floats, Steps
 from gdtui.engine.layers import Layer, layers_at
 from gdtui.engine.models.model import Model
 from gdtui.engine.parameters import LISTED, norm
+from gdtui.engine.records import Records
 from gdtui.engine.replay.segment import Segment
 from gdtui.engine.replay.status import alpha_limit
 from gdtui.engine.run import Run
@@ -22,6 +24,8 @@ from gdtui.views.script.slices import Slices
 TRAIL = 12  # steps
 OVERLAID = 6  # other runs
 NEIGHBOURS = 32  # on each side of the chosen parameter, that a large model's paths keep
+
+ByStep = WeakKeyDictionary[Segment, tuple[Steps, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +46,8 @@ class FrameCache:
     """What views keep from one frame to the next, so that they hold still and redo little."""
 
     frames: dict[str, tuple[object, Any]] = field(default_factory=dict)
-    costs: WeakKeyDictionary[Segment, tuple[Steps, Floats]] = field(default_factory=WeakKeyDictionary)
+    costs: ByStep = field(default_factory=WeakKeyDictionary)
+    val_costs: ByStep = field(default_factory=WeakKeyDictionary)
     slices: Slices = field(default_factory=Slices)
 
     def recall(self, name: str, key: object) -> Any:
@@ -141,16 +146,33 @@ class Scene:
         return self.timeline.cost_at(self.step - 1)
 
     @cached_property
-    def path(self) -> Path:
+    def _kept_chunks(self) -> list[Chunk]:
         """The current run's checkpoints, with all the latest steps."""
         chunks = [*self.timeline.checkpoints(self.around.first - 1), self._around[: len(self.trail) + 1]]
         if self.run.end > self.step:
             for chunk in self.timeline.checkpoints(self.run.end):
                 chunks.append(chunk[chunk.records.steps.searchsorted(self.step, "right") :])
-        path = self._joined(chunks)
+        return chunks
+
+    @cached_property
+    def path(self) -> Path:
+        path = self._joined(self._kept_chunks)
         if not self.knows_cost:
             path.cost[path.steps == self.step] = self.move
         return path
+
+    @cached_property
+    def validation(self) -> Path:
+        """The cost on the held-out rows, at the steps where it is known."""
+        if self.state.val_cost is None or self.segment is None:
+            scores = self.timeline.scores.until(self.run.end)
+            return Path(scores.steps, np.empty((len(scores), 0)), scores.values)
+        costs = [self._once_each(chunk, self.cache.val_costs, _rough_val_costs) for chunk in self._kept_chunks]
+        return Path(self.path.steps, self.path.theta[:, :0], np.concatenate(costs))
+
+    @cached_property
+    def previous_val_cost(self) -> float:
+        return float(self.timeline.around(self.step - 1).val_costs()[0]) if self.step else math.nan
 
     @cached_property
     def others(self) -> dict[int, Path]:
@@ -174,11 +196,13 @@ class Scene:
     @property
     def _kept(self) -> slice:
         """The parameters that paths hold."""
-        return slice(max(self.j - NEIGHBOURS, 0), self.j + NEIGHBOURS) if self._is_large else slice(0, None)
+        if self._is_large and not self.model.has_cost:  # with a cost, the contours may want any two
+            return slice(max(self.j - NEIGHBOURS, 0), self.j + NEIGHBOURS)
+        return slice(0, None)
 
     def _joined(self, chunks: list[Chunk]) -> Path:
         steps = np.concatenate([chunk.records.steps for chunk in chunks])
-        theta = np.concatenate([self.model.adopt(each.records.theta, each.model)[:, self._kept] for each in chunks])
+        theta = np.concatenate([self._in_these_units(chunk)[:, self._kept] for chunk in chunks])
         if self.knows_cost:
             cost = np.concatenate([self._costs(chunk) for chunk in chunks])
         elif self._is_large:  # its checkpoints have no parameters
@@ -187,18 +211,33 @@ class Scene:
             cost = _moves(steps, theta, chunks)
         return Path(steps, theta, cost, self._kept.start)
 
+    def _in_these_units(self, chunk: Chunk) -> Floats:
+        """NaN for a run of another design, whose cost can be compared but not its parameters."""
+        if chunk.segment and self.segment and chunk.segment.settings.design != self.segment.settings.design:
+            return np.broadcast_to(np.nan, (len(chunk), self.model.size))
+        return self.model.adopt(chunk.records.theta, chunk.model)
+
     def _costs(self, chunk: Chunk) -> Floats:
-        """A batch run's records hold only its batches' costs, so those on all rows are worked out, once each."""
+        """A batch run's records hold only its batches' costs, so those on all rows are worked out."""
+        if chunk.exact:
+            return chunk.records.cost
+        return self._once_each(chunk, self.cache.costs, lambda segment, records: segment.model.costs(records.theta))
+
+    def _once_each(self, chunk: Chunk, known: ByStep, work_out: Callable[[Segment, Records], Floats]) -> Floats:
         records = chunk.records
-        if chunk.segment is None or chunk.exact or not len(chunk):
-            return records.cost
-        steps, costs = self.cache.costs.get(chunk.segment) or (np.array([-1]), np.array([np.nan]))
+        if chunk.segment is None or not len(chunk):
+            return np.empty(0)
+        steps, costs = known.get(chunk.segment) or (np.array([-1]), np.array([np.nan]))
         new = steps[np.minimum(steps.searchsorted(records.steps), len(steps) - 1)] != records.steps
         if new.any():
             if len(steps) >= 20_000:
                 steps, costs = steps[:1], costs[:1]
             new = ~np.isin(records.steps, steps)
             steps, order = np.unique(np.append(steps, records.steps[new]), return_index=True)
-            costs = np.append(costs, chunk.model.costs(records.theta[new]))[order]
-            self.cache.costs[chunk.segment] = steps, costs
+            costs = np.append(costs, work_out(chunk.segment, records[new]))[order]
+            known[chunk.segment] = steps, costs
         return np.asarray(costs[steps.searchsorted(records.steps)])
+
+
+def _rough_val_costs(segment: Segment, records: Records) -> Floats:
+    return segment.val_costs(records, rough=True)

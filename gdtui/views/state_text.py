@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from gdtui.debugger.commands.breakpoints import written
+from gdtui.debugger.phases import tree_data
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.layers import MANY, has_layers
 from gdtui.engine.state import direction
@@ -12,6 +13,7 @@ from gdtui.views import whiteboard
 from gdtui.views.layout import table, wrapped
 from gdtui.views.narration import sentence
 from gdtui.views.numbers.layers import layer_table
+from gdtui.views.plots.tree import tree_reply_lines
 from gdtui.views.scene import FrameCache, Scene, title
 from gdtui.views.script.text import block_lines, cost_line, printed_lines, source_lines
 from gdtui.views.update import update_lines
@@ -28,14 +30,18 @@ def flat(values: Data, w: str = "w", b: str = "b") -> list[Any]:
 def state_lines(data: Data, workspace: Workspace, width: int) -> list[str]:
     scene = Scene(workspace, FrameCache())
     if data.get("whiteboard"):
-        board = whiteboard.lines(scene.timeline, data["whiteboard"], workspace.display.phase, width, 9)
+        board = whiteboard.lines(
+            scene.timeline, data["whiteboard"], workspace.display.phase, width, 11 if scene.model.boosting else 9
+        )
         return [f"step {scene.step:,}: {data['phase']}", *board]
     lines = wrapped(_heading(scene, data), width)
     if source := data.get("source"):
         if data.get("phase"):  # one line was run, and the step's numbers are as they were
             return [*lines, *source_lines(source, width), *_watches(data, width)]
         lines = [*printed_lines(source), *lines, *source_lines(source, width)]
-    if has_layers(scene.model):
+    if scene.model.boosting and (tree := tree_data(scene.timeline, scene.step)):
+        lines += tree_reply_lines(tree, workspace, width)
+    elif has_layers(scene.model):
         lines += layer_table(scene.layers, width)
     elif scene.listing and scene.model.size > max(MANY, len(scene.model.parameters.blocks)):
         lines += block_lines(data)
@@ -109,4 +115,8 @@ def _costs(scene: Scene) -> str:
         parts.append(f"MSE {figure(state.mse, 7)}")
     if state.accuracy is not None:
         parts.append(f"accuracy {state.accuracy:.1%}")
+    if state.r2 is not None and not scene.model.linear:
+        parts.append(f"r2 {figure(state.r2)}")
+    if state.val_cost is not None and not scene.hidden:
+        parts.append(f"val_cost {figure(state.val_cost, 7)}")
     return ", ".join(parts)

@@ -26,6 +26,9 @@ def update_lines(timeline: Timeline, step: int, j: int) -> list[str]:
     if len(pair) == 1:
         line = f"{start} − {figure(pair.alpha[0])} × {signed(pair.records.gradient[0, j])} … cannot be taken"
         return [line] if pair.segment.settings.method.plain else [line, ""]
+    if pair.model.boosting:
+        leaf = (new - old) / pair.alpha[0] if pair.alpha[0] else 0.0
+        return [f"{start} + {figure(pair.alpha[0])} × {signed(leaf)} = {end}  (alpha × its leaf)"]
     return _from_formula(pair, pair.segment, j, start, end)
 
 
@@ -44,7 +47,7 @@ def _from_formula(pair: Chunk, segment: Segment, j: int, start: str, end: str) -
     settings, records = segment.settings, pair.records
     optimizer = settings.method
     values = dict(zip(optimizer.memory, records.memory[0, :, j], strict=True))
-    values |= settings.rates._asdict() | {"w": records.theta[0, j], "g": records.gradient[0, j]}
+    values |= settings.rates._asdict() | {"alpha": pair.alpha[0], "w": records.theta[0, j], "g": records.gradient[0, j]}
     *preparing, (_, move) = (line.split(" = ") for line in optimizer.formula)
     worked_out = []
     for name, text in preparing:
@@ -55,8 +58,8 @@ def _from_formula(pair: Chunk, segment: Segment, j: int, start: str, end: str) -
         elif optimizer.memory.get(name) != "":
             worked_out.append(f"{name} := {figure(values[name])}")
     line = start + _filled(move.removeprefix("w"), values)
-    if settings.l1 and pair.model.parameters.is_weight(j):
-        line += f", moved {figure(settings.alpha * settings.l1)} towards 0"
+    if settings.l1 and pair.model.parameters.penalised[j]:
+        line += f", moved {figure(pair.alpha[0] * settings.l1)} towards 0"
     line += f" = {end}"
     if optimizer.step_size:
         line += f"  (step size {figure(_parsed(optimizer.step_size)(values), 3)})"

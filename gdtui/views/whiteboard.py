@@ -3,29 +3,53 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gdtui.debugger.phases import PHASES
+from gdtui.debugger.phases import phases
 from gdtui.engine.costs import Cost
+from gdtui.engine.models.boosting import Boosting
+from gdtui.engine.models.linear import Linear
 from gdtui.engine.models.model import Model
 from gdtui.engine.timelines.timeline import Timeline
 from gdtui.figures import counted, figure
+from gdtui.views import backpropagation
 from gdtui.views.layout import table
+from gdtui.views.plots.tree import tree_lines
 from gdtui.views.update import update_lines
 
 Board = Mapping[str, Any]
+ALL_AT_ONCE = "every parameter moves against its gradient, all at once"
 
 
 def lines(timeline: Timeline, board: Board, phase: int, width: int, height: int) -> list[str]:
     """A heading, the first rows with the columns so far, and what they add up to."""
     model, update = timeline.model_at(board["step"]), update_lines(timeline, board["step"], board["parameter"])
-    if model.cost is None:
+    name = phases(model)[phase - 1]
+    if model.network:
+        return [ALL_AT_ONCE, *update] if name == "update" else backpropagation.lines(model.network, board, name, width)
+    if model.boosting:
+        return _boosting(model.boosting, board, name, width, height)
+    if model.linear is None:
         told = _without_data(model, board)
-        return [*told, *update] if phase == len(PHASES) else told[:phase]
-    words = _words(model, model.cost, board)
-    heading, *result = words[phase - 1]
-    if phase == len(PHASES):
+        return [*told, *update] if name == "update" else told[:phase]
+    model = model.linear
+    heading, *result = _words(model, model.cost, board)[phase - 1]
+    if name == "update":
         result = update
     rows = board["rows"][: max(height - len(result) - 2, 1)]
     return [heading, *_rows(_headers(model, model.cost, board["parameter"], phase), rows, width), *result]
+
+
+def _boosting(model: Boosting, board: Board, name: str, width: int, height: int) -> list[str]:
+    if name == "tree":
+        tree = tree_lines(board["tree"]["nodes"], width, height - 1) if board["tree"] else []
+        return ["a tree groups rows with like residuals", *tree]
+    residual = {"logistic": "y − sigmoid(F)", "mae": "sign(y − F)"}.get(model.cost_name, "y − F")
+    headings = {
+        "predict": f"F = the best constant + {counted(board['step'], 'tree')}",
+        "residuals": f"residual = {residual}: downhill for F",
+        "update": "F := F + alpha × the row's leaf",
+    }
+    keys = ["row", "y", "F", "residual", "move", "next"][: {"predict": 3, "residuals": 4, "update": 6}[name]]
+    return [headings[name], *_rows(dict(zip(keys, keys, strict=True)), board["rows"][: max(height - 2, 1)], width)]
 
 
 def _without_data(model: Model, board: Board) -> list[str]:
@@ -43,7 +67,7 @@ def _pull(model: Model, cost: Cost, j: int) -> str:
     return f"{cost.words[1]} × x" if model.parameters.is_weight(j) else cost.words[1]
 
 
-def _words(model: Model, cost: Cost, board: Board) -> list[list[str]]:
+def _words(model: Linear, cost: Cost, board: Board) -> list[list[str]]:
     """For each phase, its heading and its result."""
     j = board["parameter"]
     how_cost = how_gradient = f"the mean over {counted(board['count'], 'row')}"
@@ -59,7 +83,7 @@ def _words(model: Model, cost: Cost, board: Board) -> list[list[str]]:
         ["error = prediction − y"],
         [f"each row's {cost.words[0]}", f"cost = {how_cost} = {figure(board['cost'], 6)}"],
         [pulling, f"gradient = {how_gradient} = {figure(board['gradient'][j], 6)}"],
-        ["every parameter moves against its gradient, all at once"],
+        [ALL_AT_ONCE],
     ]
 
 

@@ -4,7 +4,7 @@ import importlib
 import subprocess
 import sys
 
-groups = sys.argv[1:] or ["steps", "reading", "screen", "scripts", "check", "pytorch", "advice"]
+groups = sys.argv[1:] or ["steps", "models", "reading", "screen", "scripts", "check", "pytorch", "advice"]
 if len(groups) > 1:
     for group in groups:  # each in its own process, since a child's peak memory starts at its parent's
         subprocess.run([sys.executable, __file__, group], check=True)

@@ -13,8 +13,9 @@ from gdtui.expressions import parse
 RNG = np.random.default_rng(0)
 
 
-@pytest.mark.parametrize("cost", COSTS.values(), ids=COSTS)
-def test_a_costs_slope_curvature_and_code(cost):
+@pytest.mark.parametrize("name", [name for name, cost in COSTS.items() if not cost.multiclass])
+def test_a_costs_slope_curvature_and_code(name):
+    cost = COSTS[name]
     z, y = RNG.normal(0, 3, 200), RNG.integers(0, 2, 200) * 1.0
     assert cost.slope(z, y) == pytest.approx((cost.loss(z + 1e-6, y) - cost.loss(z - 1e-6, y)) / 2e-6, abs=1e-6)
     assert ((cost.slope(z + 1e-6, y) - cost.slope(z - 1e-6, y)) / 2e-6).max() == pytest.approx(cost.curvature, rel=0.01)
@@ -39,13 +40,16 @@ def test_an_optimizers_formula_is_its_rule(name):
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 @pytest.mark.parametrize("cost", COSTS)
 @pytest.mark.parametrize("batch_size", [None, 16])
-def test_the_tuned_kernel_follows_the_textbook_loop(table, optimizer, cost, batch_size):
+@pytest.mark.parametrize("model", [{}, {"layers": (4, 3), "activation": "tanh"}], ids=["line", "network"])
+def test_the_tuned_kernel_follows_the_textbook_loop(table, optimizer, cost, batch_size, model):
     x, y = table[0], table[2 if COSTS[cost].classifies else 1]
     l1 = 0.05 if OPTIMIZERS[optimizer].plain else 0
-    segment = Descent(x, y, alpha=0.01, cost=cost, optimizer=optimizer, batch_size=batch_size, l1=l1, l2=0.02).segment
-    model, plain = segment.model, segment.origin.extended(40)
+    setup = {"cost": cost, "optimizer": optimizer, "batch_size": batch_size, "l1": l1, "l2": 0.02, **model}
+    segment = Descent(x, y, alpha=0.01, schedule="alpha / (1 + epoch)", **setup).segment
+    model, plain, alphas = segment.model, segment.origin.extended(40), segment.alphas(np.arange(40))
     batches = segment.rows(1, 40) if batch_size else [model.rows] * 40
-    assert loop.descend(model.cost_and_gradient, model.parameters, segment.settings, batches, plain, np.inf).steps == 40
+    done = loop.descend(model.cost_and_gradient, model.parameters, segment.settings, batches, alphas, plain, np.inf)
+    assert done.steps == 40
     tuned = segment.window(0, 40)
     for name in ("theta", "gradient", "cost", "memory"):
         assert tuned.fields[name] == pytest.approx(plain.fields[name], rel=1e-9, abs=1e-12)

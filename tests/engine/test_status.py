@@ -54,7 +54,7 @@ def test_rounding_stalls():
 @pytest.mark.parametrize("cost", COSTS)
 @pytest.mark.parametrize("batch_size", [None, 1, 16])
 def test_default_alphas_come_to_rest_near_the_bottom(table, optimizer, cost, batch_size):
-    x, y = table[0], table[2 if cost == "logistic" else 1]
+    x, y = table[0], table[2 if COSTS[cost].classifies else 1]
     state = Descent(x, y, cost=cost, optimizer=optimizer, batch_size=batch_size).proceed(2_000_000)
     lowest = Descent(x, y, cost=cost, scale=True).proceed().cost
     assert state.status in (["stalled"] if batch_size or cost == "mae" else ["converged", "stalled"])

@@ -61,10 +61,10 @@ def test_the_row_order_holds_across_chunks_and_seeds(table, monkeypatch):
 def test_compiled_and_interpreted_steps_have_the_same_bits(table, monkeypatch, optimizer, cost, width, batch_size):
     x, y = np.hstack([table[0], table[0] ** 2, table[0] ** 3])[:, :width], table[2 if cost == "logistic" else 1]
     setup = {"cost": cost, "optimizer": optimizer, "batch_size": batch_size, "l1": 0.01 * (optimizer == "gd")}
-    compiled = compiler.kernels(compiler.WORTH_COMPILING)
-    monkeypatch.setattr(compiler, "kernels", lambda *_: compiled)
+    compiled = compiler.LINEAR.kernels(compiler.WORTH_COMPILING)
+    monkeypatch.setattr(compiler.LINEAR, "kernels", lambda *_: compiled)
     fast = Descent(x, y, **setup).step(60)
-    monkeypatch.setattr(compiler, "kernels", lambda *_: compiler.INTERPRETED)
+    monkeypatch.setattr(compiler.LINEAR, "kernels", lambda *_: compiler.LINEAR.interpreted)
     slow = Descent(x, y, **setup)
     assert [slow.step() for _ in range(60)][-1] == fast
 

@@ -33,7 +33,7 @@ def test_each_lesson_takes_its_model_answers_and_no_wrong_ones(name):
         assert "PgDn" not in shown, "the page must fit at 80x24"
         assert not re.search(r"\bnone\b(?! will)|\{", " ".join(text for _, text in player.paragraphs()))
         if page.question:
-            assert "go up" not in shown[shown.index("gradient") :].replace("W go up or", "")
+            assert "go up" not in "".join(line[35:] for line in shown.splitlines())
             for wrong in set(range(len(page.choices))) - {player.right_choice}:
                 assert do(f"answer {wrong + 1}").data["paragraphs"][0].startswith("Not that one. ")
         if page.question or page.task:

@@ -54,7 +54,7 @@ class FakeNetwork(FakeScript):
 def opened(sampled=False, validates=True):
     shapes = CORNERS if sampled else SHAPES
     model = Model(Parameters.named(shapes, wholes=SHAPES))
-    model.is_network, model.score_name = True, "val_cost"
+    model.is_pytorch, model.score_name = True, "val_cost"
     records = Records.blank(np.arange(STEPS + 1), model.size)
     for rows, source in ((records.theta, WEIGHTS), (records.gradient, GRADIENTS)):
         for row, blocks in zip(rows, source, strict=True):

@@ -116,7 +116,7 @@ def test_a_layer_opens_to_its_numbers_and_a_histogram():
     assert "only its 4x3 corner" in text(Screen(opened(sampled=True)), "view layer")
     with pytest.raises(InputError, match=HIDDEN):
         debugger.execute("layer hiden.weight")
-    with pytest.raises(InputError, match="script with layers"):
+    with pytest.raises(InputError, match="for a network"):
         Debugger("line").execute("layers")
 
 
@@ -176,7 +176,7 @@ def test_a_recording_keeps_its_shapes_statistics_and_validation_losses():
     recording = Recording(live.problem, kept, outline, (np.zeros(1, int),) * 2, code, Log("", STEPS, None, {}, []))
     saved = write_code(recording) | {"runs": [write_run(Run(recording), recording, False) | {"place": 0}]}
     again = read_runs(json.loads(json.dumps(saved, allow_nan=False)), debugger.workspace.origin, False)[0][0].timeline
-    assert again.model.parameters == live.model.parameters and again.model.is_network
+    assert again.model.parameters == live.model.parameters and again.model.is_pytorch
     assert dict(zip(again.scores.steps, again.scores.values, strict=True)) == VALIDATION
     assert layers_at(again, 0)[0] == layers_at(live, 0)[0] and again.model.score_name == "val_cost"
     assert again.listing(3).variables[0].shape == "(8,6)"

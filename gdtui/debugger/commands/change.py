@@ -11,24 +11,36 @@ from gdtui.debugger.commands.runs import setting_text
 from gdtui.debugger.opening import TABLE_OPTIONS
 from gdtui.debugger.reports import state_reply
 from gdtui.debugger.workspace import Workspace
+from gdtui.engine.activations import ACTIVATIONS
 from gdtui.engine.costs import COSTS
-from gdtui.engine.defaults import default_alpha
+from gdtui.engine.defaults import default_alpha, suited
 from gdtui.engine.optimizers import OPTIMIZERS
 from gdtui.engine.optimizers import OPTIONS as HYPERPARAMETERS
-from gdtui.engine.settings import SETTINGS, START, number
+from gdtui.engine.settings import SETTINGS, START, Settings, number
 from gdtui.errors import InputError, unknown
-from gdtui.figures import figure, next_rung
+from gdtui.figures import figure, listed, next_rung
 
 
 def _change(workspace: Workspace, message: str = "", **changes: Any) -> Reply:
     descent = workspace.descent
-    old, runs = descent.run_number, len(descent.runs)
+    old, runs, before = descent.run_number, len(descent.runs), descent.settings
     descent.set(**changes)
-    if "scale" in changes and (descent.settings.l1 or descent.settings.l2):
+    if descent.settings.design != before.design:
+        message = _new_start(before, descent.settings)
+    elif "scale" in changes and descent.model.boosting:
+        message = "A tree splits the same rows at any scale, so this changes nothing."
+    elif "scale" in changes and (descent.settings.l1 or descent.settings.l2):
         message = "The penalty acts on the weights as they are descended, so scaling moves the optimum too."
     if len(descent.runs) > runs:
         message += f" This is now run {runs + 1}; run {old} is kept."
     return state_reply(workspace, message.strip())
+
+
+def _new_start(old: Settings, new: Settings) -> str:
+    also = [f"alpha {figure(new.alpha)}"] if new.alpha != old.alpha else []
+    if new.scale and not old.scale:
+        also.append("scaling on")
+    return f"That takes a new start, with {listed(also)}." if also else "That takes a new start."
 
 
 @command("Change", "alpha X|best|up|down", ["best", "up", "down"])
@@ -55,7 +67,7 @@ def scale(workspace: Workspace, value: str) -> Reply:
 
 
 def _set_words(workspace: Workspace) -> list[str]:
-    return [*workspace.descent.model.parameters.symbols, *OPTIONS, *OPTIMIZERS, *COSTS]
+    return [*workspace.descent.model.parameters.symbols, *OPTIONS, *OPTIMIZERS, *COSTS, *ACTIVATIONS]
 
 
 @command("Change", "set NAME VALUE", _set_words)
@@ -86,7 +98,8 @@ def set_(workspace: Workspace, text: str) -> Reply:
     except InputError:
         raise unknown("parameter or option", name, [*parameters.symbols, *workspace.features, *OPTIONS]) from None
     theta = workspace.descent.theta
-    theta[j] = number(parameters.symbol(j), value)
+    is_block = not parameters.numbered and unquoted(name) in parameters.shapes
+    theta[parameters.block_at(j).span if is_block else j] = number(parameters.symbol(j), value)
     w, b = parameters.w_and_b(theta)
     return _change(workspace, "" if parameters.is_weight(j) else workspace.namesake(name), w=w, b=b)
 
@@ -99,16 +112,17 @@ def _set_together(workspace: Workspace, words: list[str]) -> Reply:
         name.replace("-", "_"): text for name, text in zip(words[::2], words[1::2], strict=True)
     }
     if changes.get("alpha") == "default":
-        new = old.changed(changes | {"alpha": old.alpha})
+        new = suited(descent.run.problem, old.changed(changes | {"alpha": old.alpha}), old, changes)
         model = descent.run.problem.model(new)
-        changes["alpha"] = default_alpha(model, new, model.adopt(descent.theta, descent.model))
+        theta = model.adopt(descent.theta, descent.model) if new.design == old.design else model.start
+        changes["alpha"] = default_alpha(model, new, theta)
     rate = old.changed(changes).alpha
     return _change(workspace, "" if rate == old.alpha else f"Alpha is now {figure(rate)}.", **changes)
 
 
 @command("Change", "setup [NAME VALUE]...")
 def setup(workspace: Workspace, text: str) -> Reply:
-    """Show the optimizer, cost, batch size and penalties, as a menu on the screen; or change several at once."""
+    """Show the optimizer, the cost, the model and the rest, as a menu on the screen; or change several at once."""
     if text:
         return _set_together(workspace, text.split())
     data, settings = workspace.descent.model.data, workspace.descent.settings
@@ -118,11 +132,14 @@ def setup(workspace: Workspace, text: str) -> Reply:
         sizes = ["full", *(size for size in (1, 2, 8, 16, 32, 64, 128, 256) if size < data.rows)]
         menus |= {"cost": list(COSTS), "batch_size": sizes, "l2": penalties, "l1": penalties}
         menus |= {"scale": ["off", "on"], "bias": ["off", "on"], "seed": [0, 1, 2, 42]}
+        menus |= {"layers": ["none", "4", "8", "32", "8,8", "16,16", "32,32", "8,8,8,8"], "activation": [*ACTIVATIONS]}
+        menus |= {"boost": [0, 1, 2, 3, 4, 6], "degree": [1, 2, 3, 5, 9, 15], "validation": [0, 0.1, 0.2, 0.3, 0.5]}
+    menus["schedule"] = ["none", "alpha*0.99**epoch", "alpha/(1+step/100)"]
     menus |= {name: list(option.metadata["menu"]) for name, option in HYPERPARAMETERS.items()}
     rows = []
     for name, menu in menus.items():
         value = getattr(settings, name)
-        if value is None or isinstance(value, bool):
+        if value is None or isinstance(value, bool | tuple):
             value = setting_text(name, value)
         rows.append({"name": name.replace("_", "-"), "value": value, "choices": menu})
     return Reply("setup", {"settings": rows})

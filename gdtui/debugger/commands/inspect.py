@@ -2,16 +2,19 @@
 
 import numpy as np
 
-from gdtui.analysis.scikit import scikit_learn
+from gdtui.analysis.scikit import boosting_twin, scikit_learn, softmax_twin
 from gdtui.analysis.slices import span
 from gdtui.debugger.commands.registry import Reply, command, rows_from_columns
 from gdtui.debugger.reports import best_data, state_reply
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.arrays import Floats
 from gdtui.engine.history import history as history_of
+from gdtui.engine.models.boosting import Boosting
 from gdtui.engine.models.model import points_along
+from gdtui.engine.replay.boosted import trees_of
 from gdtui.engine.settings import number, whole
 from gdtui.errors import InputError
+from gdtui.figures import counted, figure
 
 
 @command("Look", "state")
@@ -33,6 +36,8 @@ def bowl(workspace: Workspace, text: str) -> Reply:
     """Tabulate the cost along the chosen parameter, with the others held where they are."""
     descent, j, words = workspace.descent, workspace.parameter, text.split()
     model, theta = descent.model, descent.theta
+    if model.boosting:
+        raise InputError("boosting moves its predictions by trees, so it has no bowl; try 'tree' or 'view fit'")
     if len(words) not in (0, 2, 3):
         raise InputError("bowl takes nothing, or FROM TO and perhaps POINTS, as in 'bowl -3 5 15'")
     if words:
@@ -75,15 +80,33 @@ def _bowl_along_step(workspace: Workspace, multiples: Floats) -> Reply:
 def compare(workspace: Workspace, _: str) -> Reply:
     """Put the weights beside those of the matching scikit-learn model, in the table's own units."""
     model, now = workspace.descent.model, workspace.descent.state
-    if not model.linear:
+    if model.boosting:
+        return _compare_boosting(workspace, model.boosting)
+    if model.linear:
+        call, theirs = scikit_learn(model.linear)
+    elif model.network and model.convex:
+        call, theirs = softmax_twin(model.network)
+    elif model.network:
+        raise InputError("a network has many minima, so there is no one set of weights to compare with")
+    else:
         raise InputError("compare needs a table: scikit-learn has no model for a cost without data")
-    call, theirs = scikit_learn(model.linear)
     data = {
         "model": call,
-        "features": workspace.features,
+        "features": model.data.features if model.data else (),
         "step": now.step,
         "status": now.status,
         "ours": {"w": now.original_w, "b": now.original_b, "cost": now.cost},
         "sklearn": best_data(model, theirs),
     }
     return Reply("compare", data, theirs.note)
+
+
+def _compare_boosting(workspace: Workspace, model: Boosting) -> Reply:
+    descent, now = workspace.descent, workspace.descent.state
+    rates = {tree.alpha for tree in trees_of(descent.segment)[: now.step]}
+    if len(rates) != 1:
+        raise InputError("scikit-learn's boosting needs at least one tree, and one alpha for all of them")
+    call, cost = boosting_twin(model, rates.pop(), now.step, descent.interrupt.check)
+    data = {"model": call, "step": now.step, "ours": {"cost": now.cost}, "sklearn": {"cost": cost}}
+    told = f"After {counted(now.step, 'tree')} the cost is {figure(now.cost, 10)}. {call} has {figure(cost, 10)}."
+    return Reply("message", data, told)

@@ -17,7 +17,7 @@ BINS = 20
 
 def _blocks(workspace: Workspace) -> tuple[Block, ...]:
     if not has_layers(workspace.descent.model):
-        raise InputError("that is for a script with layers; 'state' shows this run's parameters")
+        raise InputError("that is for a network; 'state' shows this run's parameters")
     return workspace.descent.model.parameters.blocks
 
 

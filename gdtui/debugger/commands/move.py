@@ -3,7 +3,7 @@
 from gdtui.analysis.reference import best
 from gdtui.debugger.commands import script
 from gdtui.debugger.commands.registry import Reply, command
-from gdtui.debugger.phases import PHASES, whiteboard
+from gdtui.debugger.phases import phases, whiteboard
 from gdtui.debugger.reports import state_reply
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import GIVE_UP
@@ -11,8 +11,9 @@ from gdtui.engine.settings import MAX_STEP, whole
 from gdtui.errors import InputError
 from gdtui.figures import counted
 
-INTERPRETED = 1_000_000  # steps of a formula or a user's code, which take as long as a billion compiled ones
+INTERPRETED = 1_000_000  # steps of a formula, softmax or a user's code, which take as long as a billion compiled ones
 SCRIPT = 20_000_000  # steps of a script, whose loop may have no end
+NETWORK, TREES = 10_000, 500  # steps after which `continue` pauses
 NO_OPTIMUM = 100_000  # steps after which `continue` gives up, when it is known that it cannot converge
 
 
@@ -55,23 +56,24 @@ def back(workspace: Workspace, count: str) -> Reply:
 
 @command("Move", "phase [back]", ["back"])
 def phase(workspace: Workspace, way: str) -> Reply:
-    """Walk through a step: predict, errors, cost, gradient, and the update. In a script, run one line."""
+    """Walk through a step: its rows, layers or tree, and the update. In a script, run one line."""
     descent, shown = workspace.descent, workspace.display.phase
     if way not in ("", "back", "-1"):
         raise InputError("phase goes forward one phase, and 'phase back' goes back one")
     if workspace.script:
         return script.run_line(workspace, forward=not way)
+    last = len(phases(descent.model))
     if not way:
-        shown = shown % len(PHASES) + 1
-        if shown == len(PHASES) and descent.state.step == descent.step().step:
+        shown = shown % last + 1
+        if shown == last and descent.state.step == descent.step().step:
             shown = 0  # the update would overflow
-    elif shown == len(PHASES):
+    elif shown == last:
         descent.back()
         shown -= 1
     elif shown > 1:
         shown -= 1
     else:
-        shown = len(PHASES) if descent.state.step else 0  # the update that led here
+        shown = last if descent.state.step else 0  # the update that led here
     workspace.display.phase = shown
     return phase_reply(workspace)
 
@@ -80,7 +82,8 @@ def phase_reply(workspace: Workspace) -> Reply:
     descent, shown = workspace.descent, workspace.display.phase
     if not shown or workspace.script:
         return state_reply(workspace, phase=None)
-    return state_reply(workspace, phase=PHASES[shown - 1], whiteboard=whiteboard(descent, shown, workspace.parameter))
+    board = whiteboard(descent, shown, workspace.parameter)
+    return state_reply(workspace, phase=phases(descent.model)[shown - 1], whiteboard=board)
 
 
 @command("Move", "epoch [N]", ["back"])
@@ -112,10 +115,13 @@ def proceed(workspace: Workspace, most: str) -> Reply:
         limit = whole("the most steps", most)
     elif workspace.script:
         limit = SCRIPT
+    elif model.levels_off:
+        limit = _patience(workspace)
     elif endless and not workspace.breakpoints:
         limit = NO_OPTIMUM
     else:
-        limit = GIVE_UP if model.compiled or not descent.moment.chunk.segment else INTERPRETED
+        is_quick = (model.compiled and model.linear) or not descent.moment.chunk.segment
+        limit = GIVE_UP if is_quick else INTERPRETED
     descent.proceed(limit, workspace.breakpoints.values())
     reason = descent.stop.reason
     if reason in ("converged", "stalled") and descent.state.step == before:
@@ -126,8 +132,17 @@ def proceed(workspace: Workspace, most: str) -> Reply:
         return _moved(workspace, f"Stopped after {counted(limit)}.")
     if workspace.script:
         return _moved(workspace, f"Gave up after {counted(limit)}; the loop may have no end.")
+    if model.levels_off:
+        return _moved(workspace, f"Paused after {counted(limit)}, since this model has no bottom to reach. c goes on.")
     why = best(model).note if endless else "'why' says what holds it back."
     return _moved(workspace, f"Gave up after {counted(limit)}. {why}")
+
+
+def _patience(workspace: Workspace) -> int:
+    """For a network or boosting, whose cost may go on falling for ever."""
+    descent = workspace.descent
+    steps = TREES if descent.model.boosting else max(NETWORK, 200 * descent.segment.batches.per_epoch)
+    return 10 * steps if workspace.breakpoints else steps
 
 
 @command("Move", "reverse")

@@ -17,6 +17,7 @@ from gdtui.engine.run import Run
 from gdtui.engine.settings import SETTINGS, START
 from gdtui.engine.timelines.replayed import Replayed
 from gdtui.errors import InputError, quote, unknown
+from gdtui.tables.choice import find_name
 from gdtui.tables.examples import EXAMPLES
 
 OPTIONS = [name.replace("_", "-") for name in (*SETTINGS, *START, *TABLE_OPTIONS, "formula")]
@@ -35,6 +36,7 @@ def reread(workspace: Workspace, option: str, value: str) -> Reply:
     if source is None or not workspace.origin.can_be_reread:
         raise InputError(f"{option} can be set only for a table that can be read again")
     choices = asdict(source) | ({"features": None} if option == "target" else {}) | {option: value}
+    del choices["classes"]  # the cost decides that
     if option == "missing":  # it adds one, as on the command line
         choices[option] = (*source.missing, value)
     kept = vars(workspace.descent.settings) | {"alpha": None, "code": workspace.origin.code}
@@ -88,14 +90,23 @@ def open_(workspace: Workspace, text: str) -> Reply:
     return opened(workspace, name, _options(words))
 
 
-@command("Change", "drop COLUMN", lambda workspace: workspace.features)
+def _columns(workspace: Workspace) -> tuple[str, ...]:
+    table = workspace.descent.run.problem.data
+    return table.features if table else ()
+
+
+@command("Change", "drop COLUMN", _columns)
 def drop(workspace: Workspace, name: str) -> Reply:
     """Start a new run without one of the features."""
     descent = workspace.descent
-    column = workspace.index(name if name in workspace.features else unquoted(name), columns_first=True)
-    if not descent.model.parameters.is_weight(column):
-        raise InputError("b is not a column; 'set bias off' removes it")
+    table, name = descent.run.problem.data, name if name in _columns(workspace) else unquoted(name)
+    if table and table.features != workspace.features:  # its columns are not its weights
+        column = find_name("column", name, table.features)
+    else:
+        column = workspace.index(name, columns_first=True)
+        if not descent.model.parameters.is_weight(column):
+            raise InputError("b is not a column; 'set bias off' removes it")
     run = Run(Replayed.from_options(descent.run.problem.without(column), vars(descent.settings)))
-    note = f"Dropped {quote(workspace.features[column])}."
+    note = f"Dropped {quote(_columns(workspace)[column])}."
     workspace.add(run, replace(workspace.origin, notes=(note,)))
     return state_reply(workspace, note)

@@ -17,7 +17,9 @@ def setting_text(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if value is None:
-        return "full" if name == "batch_size" else "default"
+        return {"batch_size": "full", "schedule": "none"}.get(name, "default")
+    if isinstance(value, tuple):
+        return ",".join(map(str, value)) or "none"
     return figure(value) if isinstance(value, float) else str(value)
 
 
@@ -40,7 +42,7 @@ def what_differs(workspace: Workspace, run: Run) -> str:
     for setting in vars(first.settings):
         if len({getattr(sibling.settings, setting) for sibling in siblings}) > 1:
             parts.append(_setting(setting, first.settings))
-    if len(set(map(_first_weights, siblings))) > 1:
+    if len({_first_weights(other) for other in siblings if other.settings.design == first.settings.design}) > 1:
         weights = first.model.parameters.weights_of(first.origin.theta[0])
         parts.append("from w " + ", ".join(map(figure, weights[:3])))
     told = [", ".join(parts or [_setting("alpha", first.settings)])]

@@ -1,20 +1,24 @@
 """The command that runs several values of one setting side by side."""
 
+import math
 import re
 from typing import Any
 
 import numpy as np
 
+from gdtui.analysis.attempts import fit_cost
 from gdtui.analysis.experiments import Experiments
 from gdtui.analysis.forecast import sound_alpha
-from gdtui.analysis.reference import gap
+from gdtui.analysis.reference import best, gap
 from gdtui.analysis.trial import affordable_steps
 from gdtui.debugger.commands import script
 from gdtui.debugger.commands.registry import Reply, command
 from gdtui.debugger.commands.runs import setting_text, switch_offers
 from gdtui.debugger.reports import state_data
 from gdtui.debugger.workspace import Workspace
+from gdtui.engine.defaults import stable_alpha
 from gdtui.engine.descent import Descent
+from gdtui.engine.models.table import TableModel
 from gdtui.engine.optimizers import OPTIMIZERS
 from gdtui.engine.replay.status import alpha_limit, is_safe, jitters
 from gdtui.engine.run import Run
@@ -22,8 +26,9 @@ from gdtui.engine.settings import SETTINGS, START, choice, whole
 from gdtui.errors import InputError
 from gdtui.figures import figure, round_down
 
-SWEEPS = ("alpha", "optimizer", "batch-size", "start-w")
-MOST_VALUES = 50
+MODEL_SWEEPS = ("l1", "l2", "degree", "layers")  # these change where the descent ends, not only how it gets there
+SWEEPS = ("alpha", "optimizer", "batch-size", "start-w", *MODEL_SWEEPS)
+MOST_VALUES, USUAL_STEPS = 50, 400
 
 
 def _usual_values(descent: Descent, name: str) -> list[Any]:
@@ -36,7 +41,36 @@ def _usual_values(descent: Descent, name: str) -> list[Any]:
     if name == "batch_size":
         rows = descent.model.data.rows if descent.model.data else 1
         return [*(size for size in (1, 8, 64) if size < rows), "full"]
+    if name in MODEL_SWEEPS:
+        return _usual_models(descent.fit.model, name)
     return list(np.linspace(-1, 1, 5) * max(abs(descent.timeline.replayed.start.theta).max(), 1.0) + 0.0)
+
+
+def _usual_models(model: TableModel, name: str) -> list[Any]:
+    if name == "layers":
+        return ["2", "4", "8", "8,8", "16,16"]
+    if name == "degree":
+        width = model.data.whole.width
+        return [k for k in (1, 2, 3, 5, 7, 9, 12) if k <= 2 or math.comb(width + k, k) <= min(model.data.rows, 300)]
+    if model.boosting:
+        return [1.0]  # which is then refused, with the reason
+    if name == "l2" and model.convex:
+        return [0, 1e-4, 1e-3, 0.01, 0.1, 1, 10]
+    # An l1 above the steepest slope at the best constant holds every weight at 0.
+    theta = model.start.copy()
+    theta[-len(model.best_constant) :] = model.best_constant if not model.parameters.penalised[-1] else 0.0
+    top = round_down(2.5 * abs(model.evaluate(theta[None]).gradient[0, model.parameters.penalised]).max() or 1.0)
+    shares = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1) if model.convex else (1e-4, 1e-3, 0.01, 0.1)
+    return [0, *dict.fromkeys(round_down(top * share) for share in shares)]
+
+
+def _start_at_optimum(trial: Descent) -> bool:
+    """A flexible line can need billions of steps, and would show none of its faults before them."""
+    theta = best(trial.model, trial.interrupt.check).theta
+    if theta is not None:
+        w, b = trial.model.parameters.w_and_b(theta)
+        trial.set(w=w, b=b)
+    return theta is not None
 
 
 def _verdict(trial: Descent) -> str:
@@ -47,18 +81,20 @@ def _verdict(trial: Descent) -> str:
     if state.status in ("diverging", "exploded") or (too_large and not is_safe(segment)):
         return "exploded"
     noisy = segment.batches.size and jitters(segment, state.step)
-    return "stalled" if state.status == "stalled" or noisy else "too slow"
+    if state.status == "stalled" or noisy:
+        return "stalled"
+    return "descending" if trial.model.levels_off else "too slow"
 
 
-def read_sweep(text: str) -> tuple[str, list[str], int]:
-    """The setting, its values as they were typed, and the number of steps."""
-    words, steps, option = text.split(), 400, "alpha"
+def read_sweep(text: str) -> tuple[str, list[str], int | None]:
+    """The setting, its values as they were typed, and the number of steps if it was given."""
+    words, steps, option = text.split(), None, "alpha"
     if "steps" in words:
         place = words.index("steps")
         words, steps = words[:place], whole("the number of steps", " ".join(words[place + 1 :]))
     if words and words[0][0].isalpha():
         option = choice(SWEEPS)("setting", words.pop(0).replace("_", "-"))
-    if option != "start-w":  # there, commas part the weights of one value
+    if option not in ("start-w", "layers"):  # there, commas part the numbers of one value
         words = re.findall(r"[^, ]+", " ".join(words))
     if len(words) > MOST_VALUES:
         raise InputError(f"a sweep takes at most {MOST_VALUES} values, not {len(words):,}")
@@ -67,8 +103,9 @@ def read_sweep(text: str) -> tuple[str, list[str], int]:
 
 @command("Runs", "sweep [SETTING] [A B C...] [steps N]", [*SWEEPS, "steps", *OPTIMIZERS])
 def sweep(workspace: Workspace, text: str) -> Reply:
-    """Run several values of alpha, optimizer, batch-size or start-w from the start, 400 steps each."""
-    option, words, steps = read_sweep(text)
+    """Run several values of alpha, optimizer, batch-size, start-w, l1, l2, degree or layers, 400 steps each."""
+    option, words, given_steps = read_sweep(text)
+    steps = USUAL_STEPS if given_steps is None else given_steps
     if workspace.script:
         rows = script.sweep_rates(workspace, option, words, steps)
         return Reply("sweep", {"setting": option, "steps": steps, "runs": rows}, offers=switch_offers(rows))
@@ -78,19 +115,27 @@ def sweep(workspace: Workspace, text: str) -> Reply:
     for value in values:  # all are set up before any is run, so that a bad value costs no time
         trial = descent.scratch(Run(descent.timeline.replayed.restarted(descent.settings)))
         trial.set(**{name: value})
+        if name == "l2" and trial.model.convex:  # a steeper bowl may need a smaller alpha
+            trial.set(alpha=stable_alpha(trial.model, trial.settings, trial.theta))
         trials.append(trial)
     if name == "optimizer":  # an alpha that suits one of them says nothing about another
         for trial in trials:
             tuned = Experiments(trial, min(max(steps, 1), affordable_steps(trial, long=True))).with_best_alpha()
             trial.set(alpha=(tuned or trial).settings.alpha)
-    rows = []
+    rows, solved = [], []
     for number, (value, trial) in enumerate(zip(values, trials, strict=True), len(descent.runs) + 1):
-        trial.step(steps)
+        solved.append(name in MODEL_SWEEPS and given_steps is None and _start_at_optimum(trial))
+        trial.step(0 if solved[-1] else steps)
         trial.completed()
-        row = state_data(trial, workspace.best, workspace.origin.rows_dropped)
+        row = state_data(trial, best(trial.model, descent.interrupt.check), workspace.origin.rows_dropped)
+        row["train_cost"] = fit_cost(trial)
         row["run"] = number
         row["value"] = ", ".join(map(figure, value)) if name == "start_w" else setting_text(name, value)
-        row["gap"], row["verdict"] = gap(trial.model, trial.theta, trial.cost), _verdict(trial)
+        row["gap"], row["verdict"] = (
+            gap(trial.model, trial.theta, trial.cost),
+            "converged" if solved[-1] else _verdict(trial),
+        )
         rows.append(row)
     descent.runs += [trial.run for trial in trials]
-    return Reply("sweep", {"setting": option, "steps": steps, "runs": rows}, offers=switch_offers(rows))
+    note = "A run at step 0 was put at its optimum. Add 'steps N' to descend instead." if any(solved) else ""
+    return Reply("sweep", {"setting": option, "steps": steps, "runs": rows}, note, switch_offers(rows))

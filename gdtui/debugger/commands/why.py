@@ -12,7 +12,7 @@ from gdtui.engine.settings import whole
 from gdtui.errors import InputError
 
 if TYPE_CHECKING:
-    from gdtui.analysis.diagnosis import Diagnosis
+    from gdtui.analysis.answer import Diagnosis
 
 
 def _diagnosis(workspace: Workspace) -> "Diagnosis":
@@ -40,6 +40,7 @@ def why(workspace: Workspace, _: str) -> Reply:
             "exact": fix.forecast.exact,
             "changes_optimum": fix.changes_optimum,
             "cost": fix.cost,
+            "val_cost": fix.val_cost,
             "after": fix.steps,
             "near_bottom": fix.near_bottom,
             "message": fix.message,
@@ -62,6 +63,7 @@ def why(workspace: Workspace, _: str) -> Reply:
         "after": found.steps,
         "lowest": found.lowest,
         "near_bottom": found.near_bottom,
+        "best_step": found.best_step,
         "causes": [asdict(cause) for cause in found.causes],
         "fixes": fixes,
     }
@@ -86,4 +88,6 @@ def fix(workspace: Workspace, place: str) -> Reply:
             descent.enter(descent.run.branch())
         name, _, argument = line.partition(" ")
         COMMANDS[name](workspace, argument)
+    if len(descent.runs) == runs:
+        return state_reply(workspace, f"Applied {commands(lines)}.")
     return state_reply(workspace, f"Applied {commands(lines)}, as run {len(descent.runs)}. Run {old} is kept.")

@@ -140,7 +140,7 @@ class _Reader:
         table = entry["table"]
         if "values" in table:
             values = _finite(table["values"])
-            data = Data(values[:, :-1], values[:, -1], table["features"], table["target"])
+            data = Data(values[:, :-1], values[:, -1], table["features"], table["target"], table.get("labels", ()))
             self._compare_with_file(data, origin)
         else:
             data, origin = self._large_table(table, origin)
@@ -180,7 +180,7 @@ class _Reader:
                 continue
             if set(features) <= set(table.features):
                 columns = [table.features.index(feature) for feature in features]
-                data = Data(table.x[:, columns], table.y, features, target)
+                data = Data(table.x[:, columns], table.y, features, target, table.labels)
                 return data if data.fingerprint == fingerprint else None
         return None
 

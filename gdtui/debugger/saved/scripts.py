@@ -26,7 +26,7 @@ def write_code(recording: Recording) -> Json:
     texts = [{"path": each.path, "text": each.text, "cells": [*each.cells.items()]} for each in code.sources.values()]
     loop = {"file": code.file, "line": code.line, "update_line": code.update_line}
     model = recording.model
-    return {"texts": texts, "loop": loop, "cost_variable": model.cost_variable, "is_network": model.is_network}
+    return {"texts": texts, "loop": loop, "cost_variable": model.cost_variable, "is_pytorch": model.is_pytorch}
 
 
 def write_run(run: Run, recording: Recording, for_resume: bool) -> Json:
@@ -57,7 +57,7 @@ def read_runs(source: Json, origin: Origin, is_own: bool) -> tuple[dict[int, Run
     for entry in source["runs"]:
         recording = _read_recording(entry, problem, code)
         recording.model.cost_variable = source["cost_variable"] and _text(source["cost_variable"])
-        recording.model.is_network = bool(source.get("is_network"))
+        recording.model.is_pytorch = bool(source.get("is_pytorch"))
         if len(recording.scores):
             recording.model.score_name = VALIDATION
         recording.rerun = entry["rerun"] if is_own else None

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gdtui.debugger.saved.document import Json, pack, unpack
+from gdtui.engine.models.boosting import Boosting, Tree
 from gdtui.engine.models.model import Model
 from gdtui.engine.parameters import Parameters
 from gdtui.engine.problem import Problem
 from gdtui.engine.records import FIELDS, Records, joined
 from gdtui.engine.replay.batches import Batches
+from gdtui.engine.replay.boosted import BoostedSegment, trees_of
 from gdtui.engine.replay.segment import Segment
 from gdtui.engine.run import Run
 from gdtui.engine.settings import Settings
@@ -48,6 +50,8 @@ class Writer:
                 self.batches.append(segment.batches)
             entry = {"settings": vars(segment.settings), "batches": self.batches.index(segment.batches)}
             self.segments[segment] = entry | write_records(segment.model, records)
+            if segment.model.boosting:
+                self.segments[segment]["trees"] = [*map(_write_tree, trees_of(segment)[: records.last])]
         return list(self.segments).index(segment)
 
     def shared(self) -> Json:
@@ -70,16 +74,19 @@ def write_records(model: Model, records: Records) -> Json:
 def read_runs(source: Json, problem: Problem) -> dict[int, Run]:
     """By their places among all runs."""
     batches: dict[int, Batches] = {}
-    segments = []
+    segments: list[Segment] = []
     for entry in source["segments"]:
         settings = Settings().changed(entry["settings"])
-        if entry["batches"] not in batches:
-            batches[entry["batches"]] = _read_batches(source["batches"][entry["batches"]], problem, settings)
         model = problem.model(settings)
+        if entry["batches"] not in batches:
+            batches[entry["batches"]] = _read_batches(source["batches"][entry["batches"]], model, settings)
         records = _read_records(entry, model.size, len(settings.method.memory))
         if not np.isfinite(records.largest) or records.first < batches[entry["batches"]].step:
             raise ValueError("the records cannot be those of our loop")
-        segments.append(Segment(model, settings, batches[entry["batches"]], records))
+        if model.boosting:
+            segments.append(_read_boosted(entry, model.boosting, settings, records))
+        else:
+            segments.append(Segment(model, settings, batches[entry["batches"]], records))
     runs = {}
     for entry in source["runs"]:
         is_replayed = entry["timeline"] == Replayed.kind
@@ -104,8 +111,34 @@ def _read_records(entry: Json, size: int, remembered: int) -> Records:
     return records
 
 
-def _read_batches(entry: Json, problem: Problem, settings: Settings) -> Batches:
-    batches = Batches.of(problem.data, settings, int(entry["step"]), int(entry["epoch"]))
+def _write_tree(tree: Tree) -> Json:
+    return {name: np.asarray(part).tolist() for name, part in vars(tree).items()}
+
+
+def _read_tree(entry: Json, width: int) -> Tree:
+    feature, left, right, rows = (np.array(entry[name], np.int64) for name in ("feature", "left", "right", "rows"))
+    threshold, value = (np.array(entry[name], float) for name in ("threshold", "value"))
+    if {part.shape for part in (feature, left, right, rows, threshold, value)} != {(max(len(left), 1),)}:
+        raise ValueError("a tree's parts differ in size")
+    splits = np.flatnonzero(left >= 0)
+    children = np.array([left[splits], right[splits]])
+    is_tree = (children > splits).all() and np.array_equal(np.sort(children, axis=None), np.arange(1, len(left)))
+    if not (is_tree and (feature < width).all() and (feature[splits] >= 0).all()):
+        raise ValueError("the nodes do not make a tree")
+    return Tree(feature, threshold, left, right, rows, value, float(entry["alpha"]))
+
+
+def _read_boosted(entry: Json, model: Boosting, settings: Settings, records: Records) -> Segment:
+    trees = [_read_tree(tree, model.data.width) for tree in entry["trees"]]
+    if len(trees) != records.last:
+        raise ValueError("the trees do not fit the steps")
+    segment = BoostedSegment(model, settings, records.first, trees)
+    segment.window(records.last, records.last)
+    return segment
+
+
+def _read_batches(entry: Json, model: Model, settings: Settings) -> Batches:
+    batches = Batches.of(model.data, settings, int(entry["step"]), int(entry["epoch"]))
     if batches.shuffles:
         for epoch, state in entry["generators"]:
             batches.shuffles.bookmark(int(epoch), state)

@@ -117,7 +117,7 @@ def _script(taken: Snapshot, problem: Problem, for_resume: bool) -> Json:
 
 
 def _table(data: Data, origin: Origin) -> Json:
-    table = {"features": data.features, "target": data.target, "compressed": pack(data.factor)}
+    table = {"features": data.features, "target": data.target, "labels": data.labels, "compressed": pack(data.factor)}
     can_be_read_again = origin.path and os.path.isfile(origin.path) and file_stamp(origin.path) == origin.stamp
     if data.table.size > SMALL and can_be_read_again:
         return table | {"sha256": data.fingerprint}

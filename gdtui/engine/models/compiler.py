@@ -10,7 +10,7 @@ import numpy as np
 
 from gdtui.engine import costs, optimizers
 from gdtui.engine.interrupt import CheckCancel, never_cancel
-from gdtui.engine.models import linear_kernel
+from gdtui.engine.models import linear_kernel, network_kernel
 from gdtui.engine.parameters import Parameters
 from gdtui.engine.records import Records
 from gdtui.engine.replay.background import COMPILER
@@ -24,6 +24,7 @@ CHUNK_VISITS = 8_000_000
 
 # The kernel allocates nothing, and counting references to its slices would take most of its time.
 NUMBA_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+SOURCES = (costs, optimizers, linear_kernel, network_kernel)
 
 
 class Kernels(NamedTuple):
@@ -31,52 +32,63 @@ class Kernels(NamedTuple):
     evaluate: Callable[..., None]
 
 
-INTERPRETED = Kernels(linear_kernel.descend, linear_kernel.evaluate)
-_cells_interpreted = 0
+class Compiler:
+    """For one module of kernels."""
+
+    def __init__(self, interpreted: Kernels, example_spec: object) -> None:
+        self.interpreted, self._example_spec = interpreted, example_spec
+        self._cells_interpreted = 0
+        self._job: Future[Kernels] | None = None
+
+    def kernels(self, cells: int, check_cancel: CheckCancel = never_cancel) -> Kernels:
+        """The quicker way to visit this many cells, counting the time that numba takes to load."""
+        if not (self._job and self._job.done()):
+            if cells < WORTH_COMPILING // 20:  # such as a single step, which must never wait
+                return self.interpreted
+            self._cells_interpreted += cells
+            if self._cells_interpreted < 3 * WORTH_COMPILING and cells < WORTH_COMPILING:
+                return self.interpreted
+        # On its own thread, so that whoever waits for it can still be interrupted.
+        self._job = self._job or COMPILER.submit(self._compile)
+        while not self._job.done():
+            check_cancel()
+            wait([self._job], timeout=0.02)
+        return self._job.result()
+
+    def _compile(self) -> Kernels:
+        from importlib.util import find_spec
+
+        if not find_spec("numba"):  # it has no build for Python 3.14 on an Intel Mac
+            return self.interpreted
+        _inline_helpers()
+        # numba learns the types from a call with nothing to do.
+        log, rows, spec = linear_kernel.log_of(Records.at(np.empty((0, 1)))), np.empty((0, 2)), self._example_spec
+        return Kernels(
+            _compiled(self.interpreted.descend, log, rows, 0, 0, spec, 0, Settings().rates, np.empty(0), 0.0),
+            _compiled(self.interpreted.evaluate, log, rows, 1, spec),
+        )
 
 
-def kernels(cells: int, check_cancel: CheckCancel = never_cancel) -> Kernels:
-    """The quicker way to visit this many cells, counting the time that numba takes to load."""
-    global _cells_interpreted
-    if not (_job.cache_info().currsize and _job().done()):
-        if cells < WORTH_COMPILING // 20:  # such as a single step, which must never wait
-            return INTERPRETED
-        _cells_interpreted += cells
-        if _cells_interpreted < 3 * WORTH_COMPILING and cells < WORTH_COMPILING:
-            return INTERPRETED
-    while not _job().done():
-        check_cancel()
-        wait([_job()], timeout=0.02)
-    return _job().result()
+LINEAR = Compiler(
+    Kernels(linear_kernel.descend, linear_kernel.evaluate),
+    linear_kernel.spec(Parameters.linear(1, bias=False), Settings(), 1),
+)
+NETWORK = Compiler(
+    Kernels(network_kernel.descend, network_kernel.evaluate),
+    network_kernel.spec((1, 1), Parameters.linear(1, bias=True), Settings(), 1),
+)
 
 
 @cache
-def _job() -> Future[Kernels]:
-    # On its own thread, so that whoever waits for it can still be interrupted.
-    return COMPILER.submit(_compile)
-
-
-def _compile() -> Kernels:
-    from importlib.util import find_spec
-
-    if not find_spec("numba"):  # it has no build for Python 3.14 on an Intel Mac
-        return INTERPRETED
-    kernel = linear_kernel
-    for module in (costs, optimizers):
+def _inline_helpers() -> None:
+    entries = (*LINEAR.interpreted, *NETWORK.interpreted, linear_kernel.row_terms, linear_kernel.update)
+    for module in SOURCES:
         for function in vars(module).values():
-            if isinstance(function, FunctionType) and function.__module__ == module.__name__:
+            is_own = isinstance(function, FunctionType) and function.__module__ == module.__name__
+            if is_own and function not in entries:
                 _inline(function)
-    for helper in (kernel.predict, kernel.logistic_terms, kernel.measure, kernel.descend_with_size):
-        _inline(helper)
-    _inline_choice(kernel.row_terms, kernel.ROW_TERMS)
-    _inline_choice(kernel.update, kernel.UPDATES)
-
-    log, rows = kernel.log_of(Records.at(np.empty((0, 1)))), np.empty((0, 2))
-    spec, rates = kernel.spec(Parameters.linear(1, bias=False), Settings(), 1), Settings().rates
-    return Kernels(
-        _compiled(kernel.descend, log, rows, 0, 0, spec, 0, rates, 0.0),
-        _compiled(kernel.evaluate, log, rows, 1, spec),
-    )
+    _inline_choice(linear_kernel.row_terms, linear_kernel.ROW_TERMS)
+    _inline_choice(linear_kernel.update, linear_kernel.UPDATES)
 
 
 def _inline(function: Callable[..., Any]) -> Any:
@@ -107,7 +119,7 @@ def _compiled(function: Callable[..., Any], *examples: object) -> Any:
     import numba
 
     # numba's cache watches only the compiled function's own file, so the name carries the others.
-    version = zlib.crc32("".join(map(inspect.getsource, (costs, optimizers, linear_kernel))).encode())
+    version = zlib.crc32("".join(map(inspect.getsource, SOURCES)).encode())
     copy = FunctionType(function.__code__, function.__globals__)
     copy.__qualname__ = f"{function.__name__}_{version:x}"
     try:

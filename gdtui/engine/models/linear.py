@@ -7,53 +7,35 @@ import numpy as np
 
 from gdtui.engine import loop
 from gdtui.engine.arrays import Flags, Floats, Steps
-from gdtui.engine.costs import COSTS, Cost
-from gdtui.engine.data import Data
 from gdtui.engine.interrupt import CheckCancel, never_cancel
 from gdtui.engine.models import compiler, linear_kernel
 from gdtui.engine.models.bowl import Bowl
 from gdtui.engine.models.curvature import Curvature
 from gdtui.engine.models.model import TOLERANCE, Model, points_along
-from gdtui.engine.models.scaling import Scaling
+from gdtui.engine.models.table import TableModel
 from gdtui.engine.parameters import Parameters
 from gdtui.engine.records import Records
 from gdtui.engine.replay.batches import Rows
 from gdtui.engine.settings import Settings
+from gdtui.engine.training import Training
 from gdtui.figures import figure, signed
 
 TINY = 16  # so few rows are left uncompressed, so that a perfect fit shows exactly 0
-SAMPLE = 1000  # rows behind a picture, where the table cannot be compressed
 
 
-class Linear(Model):
+class Linear(TableModel):
     has_cost = convex = compiled = True
-    data: Data
-    cost: Cost
 
-    def __init__(self, data: Data, settings: Settings) -> None:
-        super().__init__(Parameters.linear(data.width, settings.bias))
-        self.data, self.cost, self.cost_name = data, COSTS[settings.cost], settings.cost
-        self.l1, self.l2, self.scaled = settings.l1, settings.l2, settings.scale
-        self.scaling = Scaling.standard(data, self.parameters) if self.scaled else Scaling.none(self.parameters)
-        self.classes = data.classes if self.cost.classifies else None
-        self.score_name = "accuracy" if self.classes else "mse"
-        self.sampled = not self.cost.squared and data.rows > SAMPLE
+    def __init__(self, data: Training, settings: Settings) -> None:
+        super().__init__(Parameters.linear(data.width, settings.bias), data, settings)
         self._spec = linear_kernel.spec(self.parameters, settings, data.rows)
+        if self.cost.squared:
+            self.sampled = self.val_sampled = 0
 
     # The cost and the gradient.
 
     def predict(self, thetas: Floats, rows: Floats) -> Floats:
         return thetas @ rows[:, :-1].T
-
-    def penalty(self, thetas: Floats) -> Floats | float:
-        if not (self.l1 or self.l2):
-            return 0.0
-        w = self.parameters.weights_of(thetas)
-        return np.asarray((self.l2 * w * w + self.l1 * abs(w)).sum(axis=-1))
-
-    def ridge_gradient(self, theta: Floats) -> Floats:
-        """The l1 penalty has no slope at 0, so the loop applies it by shrinking instead."""
-        return self.parameters.join(2 * self.l2 * self.parameters.weights_of(theta), 0.0)
 
     def cost_and_gradient(self, theta: Floats, rows: Floats) -> tuple[float, Floats]:
         x, y = rows[:, :-1], rows[:, -1]
@@ -62,17 +44,27 @@ class Linear(Model):
         gradient = x.T @ self.cost.slope(predictions, y) / len(y) + self.ridge_gradient(theta)
         return float(cost), gradient
 
+    def losses(self, thetas: Floats, rows: Floats) -> Floats:
+        return np.asarray(self.cost.loss(self.predict(thetas, rows), rows[:, -1]))
+
     def costs(self, thetas: Floats) -> Floats:
-        rows, count = (self.compressed, self.data.rows) if self.cost.squared else (self.sample, len(self.sample))
+        if not self.cost.squared:
+            return super().costs(thetas)
         with np.errstate(all="ignore"):
-            losses = self.cost.loss(self.predict(thetas, rows), rows[:, -1])
-            return np.asarray(losses.sum(axis=1) / count + self.penalty(thetas))
+            return np.asarray(self.losses(thetas, self.compressed).sum(axis=1) / self.data.rows + self.penalty(thetas))
+
+    def val_costs(self, thetas: Floats, check_cancel: CheckCancel = never_cancel, rough: bool = False) -> Floats:
+        held_out = self.data.held_out
+        if not (self.cost.squared and held_out and held_out.rows > TINY):
+            return super().val_costs(thetas, check_cancel, rough)
+        with np.errstate(all="ignore"):
+            return np.asarray(self.losses(thetas, self.scaling.compressed(held_out)).sum(axis=1) / held_out.rows)
 
     # The same, and the loop, in the tuned kernel.
 
     def evaluate(self, thetas: Floats, check_cancel: CheckCancel = never_cancel) -> Records:
         records, rows = Records.at(thetas), self._exact_rows
-        evaluate = compiler.kernels(len(records) * rows.size, check_cancel).evaluate
+        evaluate = compiler.LINEAR.kernels(len(records) * rows.size, check_cancel).evaluate
         piece = max(compiler.CHUNK_VISITS // rows.size, 1)
         with np.errstate(all="ignore"):
             for first in range(0, len(records), piece):
@@ -82,39 +74,18 @@ class Linear(Model):
 
     def measure(self, record: Records, rows: Rows) -> None:
         count = len(rows.values) if rows.batch_size else self.data.rows
-        compiler.kernels(rows.values.size).evaluate(linear_kernel.log_of(record), rows.values, count, self._spec)
+        compiler.LINEAR.kernels(rows.values.size).evaluate(linear_kernel.log_of(record), rows.values, count, self._spec)
 
     def descend(
-        self, settings: Settings, rows: Rows, records: Records, ceiling: float, check_cancel: CheckCancel
+        self, settings: Settings, rows: Rows, alphas: Floats, records: Records, ceiling: float, check: CheckCancel
     ) -> loop.Progress:
         visits = len(rows.values) * (self.size + 1) if rows.batch_size else (len(records) - 1) * rows.values.size
-        kernel = compiler.kernels(visits + 6 * len(records), check_cancel).descend
+        kernel = compiler.LINEAR.kernels(visits + 6 * len(records), check).descend
         optimizer = linear_kernel.OPTIMIZER_CODES[settings.optimizer]
         log, batch = linear_kernel.log_of(records), (rows.batch_size, rows.left_in_epoch)
-        return loop.Progress(kernel(log, rows.values, *batch, self._spec, optimizer, settings.rates, ceiling))
+        return loop.Progress(kernel(log, rows.values, *batch, self._spec, optimizer, settings.rates, alphas, ceiling))
 
     # Its rows.
-
-    def _prepared(self, rows: Floats) -> Floats:
-        recoded = self.classes not in (None, (0, 1))
-        if self.scaled or recoded:
-            rows = self.scaling.applied(rows)
-            if self.classes:
-                rows[:, -1] = rows[:, -1] == self.classes[1]
-        return self.scaling.trimmed(rows)
-
-    @cached_property
-    def rows(self) -> Floats:
-        return self._prepared(self.data.table)
-
-    def rows_at(self, index: Steps) -> Floats:
-        return self._prepared(self.data.table[index])
-
-    @cached_property
-    def sample(self) -> Floats:
-        if self.data.rows <= SAMPLE:
-            return self.rows
-        return self.rows_at(np.random.default_rng(0).choice(self.data.rows, SAMPLE, replace=False))
 
     @cached_property
     def compressed(self) -> Floats:
@@ -153,6 +124,7 @@ class Linear(Model):
     # On the whiteboard.
 
     def worked_rows(self, theta: Floats, index: Steps, j: int) -> dict[str, Floats]:
+        """These rows' x, y, prediction, error and cost, and their pull on parameter `j`."""
         rows = self.rows_at(index)
         x, y = rows[:, j], rows[:, -1]
         with np.errstate(all="ignore"):
@@ -163,6 +135,7 @@ class Linear(Model):
         return {"x": x, "y": y, "prediction": prediction, "error": error, "cost": cost, "pull": pull}
 
     def written(self, theta: Floats) -> str:
+        """The prediction, with these numbers in it."""
         w, b = self.parameters.w_and_b(theta)
         digits = 6 if len(w) == 1 else 4
         terms = [f"{figure(w[0], digits)} × x"] if len(w) == 1 else [f"{figure(w[0])} × x0", f"{signed(w[1])} × x1"]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from gdtui.engine.arrays import Floats
 from gdtui.engine.costs import COSTS, Cost
-from gdtui.engine.optimizers import OPTIMIZERS, Optimizer, shrink
+from gdtui.engine.optimizers import OPTIMIZERS, Optimizer, shrink, with_alpha
 from gdtui.engine.parameters import Parameters
 from gdtui.engine.records import Records
 from gdtui.engine.settings import Settings
@@ -68,7 +68,7 @@ def _for_each_parameter(optimizer: Optimizer) -> Callable[..., Any]:
     return update
 
 
-ROW_TERMS = [_for_one_row(cost) for cost in COSTS.values()]
+ROW_TERMS = [_for_one_row(cost) for cost in COSTS.values() if not cost.multiclass]
 UPDATES = [_for_each_parameter(optimizer) for optimizer in OPTIMIZERS.values()]
 
 
@@ -133,6 +133,16 @@ def measure(log: Log, k: int, rows: Floats, count: int, spec: Spec, size: int) -
     log.cost[k], log.score[k] = cost, score / count
 
 
+def stays_below(log: Log, k: int, size: int, ceiling: float) -> bool:
+    below: bool = (abs(log.cost[k]) < ceiling) & (abs(log.score[k]) < ceiling)
+    for j in range(size):
+        below &= (abs(log.theta[k, j]) < ceiling) & (abs(log.gradient[k, j]) < ceiling)
+    for kept in range(log.memory.shape[1]):
+        for j in range(size):
+            below &= abs(log.memory[k, kept, j]) < ceiling
+    return below
+
+
 def evaluate(log: Log, rows: Floats, count: int, spec: Spec) -> None:
     """Measure each record on the same rows."""
     for k in range(len(log.cost)):
@@ -140,10 +150,18 @@ def evaluate(log: Log, rows: Floats, count: int, spec: Spec) -> None:
 
 
 def descend(
-    log: Log, rows: Floats, batch: int, left: int, spec: Spec, optimizer: int, rates: Any, ceiling: float
+    log: Log,
+    rows: Floats,
+    batch: int,
+    left: int,
+    spec: Spec,
+    optimizer: int,
+    rates: Any,
+    alphas: Floats,
+    ceiling: float,
 ) -> int:
     """Fill the log from its first record on, and return how many steps stay below `ceiling`."""
-    arguments = log, rows, batch, left, spec, optimizer, rates, ceiling
+    arguments = log, rows, batch, left, spec, optimizer, rates, alphas, ceiling
     # Given a fixed size, the compiler unrolls the short loops, which halves the time of a step.
     if spec.size == 2:
         return descend_with_size(*arguments, 2)
@@ -157,26 +175,29 @@ def descend(
 
 
 def descend_with_size(
-    log: Log, rows: Floats, batch: int, left: int, spec: Spec, optimizer: int, rates: Any, ceiling: float, size: int
+    log: Log,
+    rows: Floats,
+    batch: int,
+    left: int,
+    spec: Spec,
+    optimizer: int,
+    rates: Any,
+    alphas: Floats,
+    ceiling: float,
+    size: int,
 ) -> int:
     first, count = 0, spec.rows
     last = 0 if batch else len(rows)
     for k in range(1, len(log.cost)):
-        update(optimizer, log, k, size, rates)
+        update(optimizer, log, k, size, with_alpha(rates, alphas[k - 1]))
         if spec.l1 > 0:
             for j in range(spec.weights):
-                log.theta[k, j] = shrink(log.theta[k, j], rates.alpha * spec.l1)
+                log.theta[k, j] = shrink(log.theta[k, j], alphas[k - 1] * spec.l1)
         if batch:
             count = min(batch, left)
             first, last = last, last + count
             left = left - count or spec.rows
         measure(log, k, rows[first:last], count, spec, size)
-        finite = (abs(log.cost[k]) < ceiling) & (abs(log.score[k]) < ceiling)
-        for j in range(size):
-            finite &= (abs(log.theta[k, j]) < ceiling) & (abs(log.gradient[k, j]) < ceiling)
-        for kept in range(log.memory.shape[1]):
-            for j in range(size):
-                finite &= abs(log.memory[k, kept, j]) < ceiling
-        if not finite:
+        if not stays_below(log, k, size, ceiling):
             return k - 1
     return len(log.cost) - 1

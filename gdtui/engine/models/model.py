@@ -1,13 +1,13 @@
 """What every model gives, and what only some can offer. Callers ask for the offer, never for the class."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gdtui.engine import loop
-from gdtui.engine.arrays import Flags, Floats, Steps
+from gdtui.engine.arrays import Flags, Floats
 from gdtui.engine.costs import Cost
-from gdtui.engine.data import Data
 from gdtui.engine.interrupt import CheckCancel, never_cancel
 from gdtui.engine.models.curvature import Curvature
 from gdtui.engine.parameters import Parameters
@@ -18,7 +18,11 @@ from gdtui.errors import InputError
 from gdtui.expressions import Expression
 
 if TYPE_CHECKING:
+    from gdtui.engine.models.boosting import Boosting
     from gdtui.engine.models.linear import Linear
+    from gdtui.engine.models.network import Network
+    from gdtui.engine.models.table import TableModel
+    from gdtui.engine.training import Training
 
 TOLERANCE = 1e-8
 """How near the optimum counts as converged, relative to the model's own scale."""
@@ -32,14 +36,15 @@ class Model:
 
     has_cost = False  # whether the cost can be had at any point, and not only at those recorded
     convex = False  # then there is one bottom, and every start leads to it
-    compiled = False  # whether it steps in a compiled loop
-    sampled = False  # whether `costs` rests on a sample of the rows
+    compiled = False  # whether it steps in a compiled loop, or in large enough arrays to be as quick
+    sampled = 0  # the number of rows behind `costs`, if they are only a sample
+    levels_off = False  # whether its parameters never come to rest, so that only its cost can tell a stall
     own_gradient = False  # whether it steps with a user's gradient, which may not be the true one
-    is_network = False  # whether its blocks are PyTorch's tensors
+    is_pytorch = False  # whether its blocks are PyTorch's tensors
     scaled = False
     l1 = l2 = 0.0
 
-    data: Data | None = None
+    data: "Training | None" = None
     cost: Cost | None = None  # of one row of that data
     score_name: str | None = None  # what a record's score is: "mse", "accuracy" or "val_cost"
     cost_variable: str | None = None  # the variable that a script keeps its cost in
@@ -73,9 +78,9 @@ class Model:
         """The gradient with the l1 penalty's share. It is 0 for a weight that the penalty holds at 0."""
         if not self.l1:
             return gradients
-        w, dw = self.parameters.weights_of(thetas), self.parameters.weights_of(gradients)
-        dw = np.where(w == 0, dw - np.clip(dw, -self.l1, self.l1), dw + self.l1 * np.sign(w))
-        return self.parameters.join(dw, self.parameters.bias_of(gradients))
+        held = gradients - np.clip(gradients, -self.l1, self.l1)
+        pulled = np.where(thetas == 0, held, gradients + self.l1 * np.sign(thetas))
+        return np.where(self.parameters.penalised, pulled, gradients)
 
     def disagreements(self, theta: Floats, gradient: Floats, batch: Floats | None) -> Flags:
         """For each parameter, whether the gradient that a step used differs from the true one on the same rows."""
@@ -87,6 +92,10 @@ class Model:
     def start(self) -> Floats:
         return np.zeros(self.size)
 
+    def placed(self, theta: Floats, w: Sequence[float] | None, b: float | None) -> Floats:
+        """A copy with the w and b that a user gives. An empty w stands for the model's own start."""
+        return self.parameters.placed(self.start if w == () else theta, w or None, b)
+
     @property
     def rows(self) -> Floats:
         """The table that batches are drawn from."""
@@ -97,14 +106,18 @@ class Model:
         """The rows that a step on all the data visits."""
         return self.rows
 
+    def visits(self, batch_size: int = 0) -> int:
+        """The work of one step, in cells of a table, each of which takes a compiled loop about a nanosecond."""
+        return max(batch_size * (self.size + 1) or self.step_rows.size, 1)
+
     def measure(self, record: Records, rows: Rows) -> None:
         """Fill in one record's cost and gradient, with the same bits as a step would."""
         record.cost[0], record.gradient[0] = self.cost_and_gradient(record.theta[0], rows.values)
 
     def descend(
-        self, settings: Settings, rows: Rows, records: Records, ceiling: float, check_cancel: CheckCancel
+        self, settings: Settings, rows: Rows, alphas: Floats, records: Records, ceiling: float, check: CheckCancel
     ) -> loop.Progress:
-        return loop.descend(self.cost_and_gradient, self.parameters, settings, rows, records, ceiling)
+        return loop.descend(self.cost_and_gradient, self.parameters, settings, rows, alphas, records, ceiling)
 
     def converged(self, thetas: Floats, gradients: Floats, start: Floats) -> Flags:
         return np.asarray(~gradients.any(axis=1))
@@ -165,17 +178,28 @@ class Model:
         """The fitted line X w + b, for what only a line has: columns to blame, and a twin in scikit-learn."""
         return None
 
+    @property
+    def table(self) -> "TableModel | None":
+        """Any model of a table, for predictions, errors and held-out rows."""
+        return None
+
+    @property
+    def network(self) -> "Network | None":
+        """Our own layers, which a step goes through forward and back. Softmax alone is one layer."""
+        return None
+
+    @property
+    def boosting(self) -> "Boosting | None":
+        return None
+
     def feature(self, j: int) -> str | None:
         """The column that parameter `j` multiplies."""
         return None
 
-    def worked_rows(self, theta: Floats, index: Steps, j: int) -> dict[str, Floats]:
-        """For the whiteboard: these rows' x, y, prediction, error and cost, and their pull on parameter `j`."""
-        return {}
-
-    def written(self, theta: Floats) -> str:
-        """For the whiteboard: the prediction, with these numbers in it."""
-        return ""
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        """All that expressions can ask of how well it fits, besides the cost."""
+        return (self.score_name,) if self.score_name else ()
 
     @property
     def cost_title(self) -> str:

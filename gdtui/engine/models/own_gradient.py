@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from gdtui.engine.arrays import Flags, Floats
-from gdtui.engine.data import Data
 from gdtui.engine.models.linear import Linear
 from gdtui.engine.models.model import Model
 from gdtui.engine.settings import Settings
+from gdtui.engine.training import Training
 from gdtui.errors import InputError
 
 Gradient = Callable[[Floats, Floats, Floats, float], tuple[Floats, float]]
@@ -23,7 +23,9 @@ class OwnGradient(Linear):
     own_gradient, compiled = True, False
     measure, descend = Model.measure, Model.descend  # the textbook loop, not the tuned kernel
 
-    def __init__(self, data: Data, settings: Settings, gradient: Gradient) -> None:
+    def __init__(self, data: Training, settings: Settings, gradient: Gradient) -> None:
+        if settings.kind != "linear" or settings.degree > 1:
+            raise InputError("your gradient is that of a line, so it cannot go with layers, boost, degree or softmax")
         super().__init__(data, settings)
         self._gradient = gradient
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gdtui.engine.arrays import Flags, Floats
+from gdtui.engine.arrays import Flags, Floats, Steps
 from gdtui.engine.interrupt import CheckCancel, never_cancel
 from gdtui.engine.models.compiler import CHUNK_VISITS
 from gdtui.engine.models.model import Model
@@ -13,13 +13,15 @@ from gdtui.engine.models.own_gradient import WrongShape
 from gdtui.engine.records import Records, joined, thinned
 from gdtui.engine.replay.background import GATHERER
 from gdtui.engine.replay.batches import Batches, Rows
-from gdtui.engine.settings import MAX_STEP, Settings
+from gdtui.engine.settings import MAX_STEP, SCHEDULE_NAMES, Settings
 from gdtui.errors import InputError
+from gdtui.expressions import parse
 
 CHUNK_CELLS = 500_000  # of a chunk's records, and of the rows gathered for it
 CHUNK_ROWS = 1 << 16  # so that gathering for one chunk overlaps the steps of the one before
 INTERPRETED_CHUNK = 256  # steps
-TAIL = 200  # steps that stay at hand behind the latest, for the trail and for stepping back
+TAIL = 16, 200  # the fewest and the most steps that stay at hand behind the latest, for the trail and for stepping back
+TAIL_CELLS = 100_000
 
 
 class Segment:
@@ -33,26 +35,31 @@ class Segment:
         self.fault = ""  # why that step failed, if not by overflow
         self.exact = not (batches.size or model.own_gradient)
         """Whether the records hold the true cost and gradient on all rows."""
-        self.alphas = np.broadcast_to(settings.alpha, MAX_STEP)  # one for each step, in no memory
+        self._schedule = parse(settings.schedule, SCHEDULE_NAMES) if settings.schedule else None
         self.stall_reviews: dict[int, bool] = {}  # whether it was getting nowhere, at each step reviewed
         self._checkpoints = [checkpoints]
         self._recent = checkpoints[-1:]
         self._rows_ahead: tuple[int, Future[Rows]] | None = None
-        self.chunk_size = self._choose_chunk_size()
+        cells = sum(values.size for values in self.origin.fields.values())
+        self.chunk_size = self._choose_chunk_size(cells)
+        self._tail = int(np.clip(TAIL_CELLS // cells, *TAIL))
+        # A large network keeps fewer checkpoints, which it can since its stall is not told from them.
+        self._sparse = 1
+        if model.levels_off and cells > 2_000:
+            self._sparse = 8 if cells <= 30_000 else 16
 
     @cached_property
     def _ceiling(self) -> float:
         """A batch's cost can be finite when the whole table's is not, so batch runs stop a little earlier."""
         return max(1e290, 1e3 * self.origin.largest) if self.batches.size else np.inf
 
-    def _choose_chunk_size(self) -> int:
+    def _choose_chunk_size(self, cells: int) -> int:
         model, batch = self.model, self.batches.size
-        visits = max(batch * (model.size + 1) or model.step_rows.size, 1)
-        limits = [CHUNK_VISITS // visits, CHUNK_CELLS // sum(values.size for values in self.origin.fields.values())]
+        limits = [CHUNK_VISITS // model.visits(batch), CHUNK_CELLS // cells]
         if not model.compiled:
             limits.append(INTERPRETED_CHUNK)
-        if batch:
-            limits += [CHUNK_CELLS // visits, CHUNK_ROWS // batch]
+        if batch and model.data:
+            limits += [CHUNK_CELLS // (batch * (model.data.width + 2)), CHUNK_ROWS // batch]
         return max(min(limits), 1)
 
     @classmethod
@@ -73,14 +80,56 @@ class Segment:
                 raise
         if not np.isfinite([record.largest, segment.on_all_rows(record).largest]).all():
             raise InputError("the cost or its gradient is not a finite number at these parameters")
+        if fault := segment.usable_alphas(step, 1)[1]:
+            raise InputError(fault)
         return segment
+
+    def copy(self, model: Model) -> "Segment":
+        """One that can run on without touching this one's checkpoints."""
+        return Segment(model, self.settings, self.batches, self.checkpoints)
+
+    def alphas(self, steps: Steps) -> Floats:
+        """What the update after each of these steps uses."""
+        if self._schedule is None:
+            return np.full(len(steps), self.settings.alpha)
+        epochs = self.batches.epoch_at(steps)
+        values = {"alpha": np.float64(self.settings.alpha), "step": steps.astype(float), "epoch": epochs.astype(float)}
+        return np.asarray(self._schedule(values) + np.zeros(len(steps)))
+
+    def usable_alphas(self, first: int, count: int) -> tuple[Floats, str]:
+        """From this step on, up to any that cannot be a learning rate, and then what is wrong with that."""
+        alphas = self.alphas(np.arange(first, first + count))
+        if self._schedule is None or (usable := (alphas >= 0) & (alphas < np.inf)).all():
+            return alphas, ""
+        k = int(usable.argmin())
+        return alphas[:k], f"the schedule gives {alphas[k]:.4g} at step {first + k:,}, but alpha must be 0 or more"
+
+    # What the model makes of other rows. It takes a segment to say, since boosting's trees are not in its records.
+
+    def outputs(self, step: int, x: Floats) -> Floats:
+        """The model's z for these features, which are not yet scaled."""
+        assert self.model.table is not None
+        return self.model.table.outputs(self.window(step, step).theta[0], x)
+
+    def val_costs(self, records: Records, check_cancel: CheckCancel = never_cancel, rough: bool = False) -> Floats:
+        """On the held-out rows or, if `rough`, a sample of them. NaN if there are none."""
+        if self.model.table is None:
+            return np.full(len(records), np.nan)
+        return self.model.table.val_costs(records.theta, check_cancel, rough)
+
+    def gradient_norms(self, steps: Steps) -> Floats | None:
+        """If the records hold only a part of the gradient."""
+        return None
 
     @property
     def checkpoints(self) -> Records:
         """They are also the thinned history."""
         if len(self._checkpoints) > 1:
-            self._checkpoints = [thinned(joined(self._checkpoints), self.start, spikes=self.exact)]
+            self._checkpoints = [self._thinned(joined(self._checkpoints))]
         return self._checkpoints[0]
+
+    def _thinned(self, records: Records) -> Records:
+        return thinned(records, self.start, spikes=self.exact, sparse=self._sparse)
 
     def window(self, first: int, last: int, check_cancel: CheckCancel = never_cancel) -> Records:
         """Every step from `first` to `last`, as far as they are finite."""
@@ -90,7 +139,7 @@ class Segment:
             if not checkpoint.first <= recent.last < first:
                 self._recent = checkpoint
         while (end := self._recent.last) < min(last, self.last_finite):
-            known = self._recent.between(min(first, end - TAIL), end)
+            known = self._recent.between(min(first, end - self._tail), end)
             self._extend(known, min(self.chunk_size, last - end), check_cancel)
         return self._recent.between(first, last)
 
@@ -138,18 +187,20 @@ class Segment:
         return rows
 
     def _extend(self, known: Records, steps: int, check_cancel: CheckCancel) -> None:
-        records = known.extended(steps)
+        alphas, fault = self.usable_alphas(known.last, steps)
+        records = known.extended(len(alphas))
         rows = self._rows_with_more_coming(known.last + 1, known.last + steps)
         with np.errstate(all="ignore"):
-            done = self.model.descend(self.settings, rows, records[len(known) - 1 :], self._ceiling, check_cancel)
+            unfilled = records[len(known) - 1 :]
+            done = self.model.descend(self.settings, rows, alphas, unfilled, self._ceiling, check_cancel)
         self._recent = records = records[: len(known) + done.steps]
         if done.steps < steps:
             if records.last < self.reached:
                 raise InputError(f"step {records.last + 1:,} was taken before, but cannot be taken again")
-            self.last_finite, self.fault = records.last, done.fault
+            self.last_finite, self.fault = records.last, fault if done.steps == len(alphas) else done.fault
         if records.last > self.reached:
             fresh = records.between(self.reached + 1, records.last)
-            self._checkpoints.append(thinned(fresh, self.start, spikes=self.exact))
+            self._checkpoints.append(self._thinned(fresh))
             self.reached = records.last
             if len(self._checkpoints) > 64:
                 self._checkpoints = [self.checkpoints]

@@ -11,6 +11,8 @@ from gdtui.engine.state import BLOWN_UP, Status
 REVIEWS = MILESTONES[3::4]
 """The steps, counted from the last edit, at which a run is examined for a stall."""
 
+LEVEL = 1e-4  # the share of a network's cost that counts as no progress
+
 
 def alpha_limit(segment: Segment) -> float | None:
     """The largest stable alpha, where there is an exact one: squared error, all rows, no adaptive optimizer."""
@@ -19,6 +21,8 @@ def alpha_limit(segment: Segment) -> float | None:
 
 def _full_batch_limit(segment: Segment) -> float | None:
     model, widening = segment.model, segment.settings.widening
+    if segment.settings.schedule:
+        return None
     if not (widening and model.cost and model.cost.squared and model.curvature and model.curvature.limit):
         return None
     return widening * model.curvature.limit
@@ -77,6 +81,8 @@ def _diverging_above(segment: Segment) -> float:
         if model.cost is None:  # it may start at or below 0, so the first step's fall is a yardstick too
             cost = float(origin.cost[0])
             return cost + BLOWN_UP * (abs(cost) + float((settings.alpha * origin.gradient**2).min()))
+        if not model.convex and model.table:
+            return BLOWN_UP * max(float(origin.cost[0]), model.table.baseline)
         if model.cost.bounded_slope and not model.own_gradient and settings.alpha * settings.l2 <= 1:
             return np.inf
         usual = float(model.costs(np.vstack([origin.theta, np.zeros(model.size)])).max())
@@ -88,7 +94,7 @@ def _diverging_above(segment: Segment) -> float:
 
 def _frozen(segment: Segment, records: Records) -> Flags:
     """For each step but the last, whether rounding leaves the next one exactly the same."""
-    if segment.batches.size:
+    if segment.batches.size or segment.settings.schedule or segment.model.boosting:  # a later step may still differ
         return np.zeros(len(records) - 1, dtype=bool)
     theta, gradient, memory = records.theta, records.gradient, records.memory
     same = ((theta[1:] == theta[:-1]) & (gradient[1:] == gradient[:-1])).all(axis=1)
@@ -107,10 +113,21 @@ def jitters(segment: Segment, step: int) -> bool:
     if step - segment.start < 64:
         return False
     review = int(REVIEWS[REVIEWS.searchsorted(step - segment.start, "right") - 1])
+    examine = _goes_nowhere
+    if segment.model.levels_off:
+        review, examine = 1 << (review.bit_length() - 1), _has_levelled_off
     if review not in segment.stall_reviews:
         with np.errstate(all="ignore"):
-            segment.stall_reviews[review] = _goes_nowhere(segment, review)
+            segment.stall_reviews[review] = examine(segment, review)
     return segment.stall_reviews[review]
+
+
+def _has_levelled_off(segment: Segment, review: int) -> bool:
+    """Whether the cost is no lower than after a half and a quarter of its steps. These are powers of two."""
+    checkpoints = segment.checkpoints
+    steps = segment.start + np.array([review // 4, review // 2, review])
+    *before, now = segment.on_all_rows(checkpoints[checkpoints.steps.searchsorted(steps)]).cost
+    return bool(now >= (1 - LEVEL) * max(before))
 
 
 def _goes_nowhere(segment: Segment, review: int) -> bool:

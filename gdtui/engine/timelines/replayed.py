@@ -13,6 +13,7 @@ from gdtui.engine.problem import Problem
 from gdtui.engine.records import Records
 from gdtui.engine.replay import status
 from gdtui.engine.replay.batches import Batches
+from gdtui.engine.replay.boosted import BoostedSegment, trees_of
 from gdtui.engine.replay.segment import Segment
 from gdtui.engine.settings import MAX_STEP, SETTINGS, START, Settings, read_option
 from gdtui.engine.state import Status
@@ -39,8 +40,10 @@ class Replayed(Timeline):
         readers = SETTINGS | START
         given = {name: read_option(name, value, readers) for name, value in options.items() if value is not None}
         settings = Settings().changed({name: value for name, value in given.items() if name in SETTINGS})
+        if settings.layers and "scale" not in given:  # a network's start assumes features of size 1
+            settings = settings.changed({"scale": True})
         model = problem.model(settings)
-        theta = model.parameters.placed(model.start, given.get("start_w"), given.get("start_b"))
+        theta = model.placed(model.start, given.get("start_w"), given.get("start_b"))
         if "alpha" not in given:
             settings = settings.changed({"alpha": default_alpha(model, settings, theta)})
         return cls.begin(problem, settings, Start(settings, theta))
@@ -49,15 +52,16 @@ class Replayed(Timeline):
     def begin(cls, problem: Problem, settings: Settings, start: Start) -> "Replayed":
         model = problem.model(settings)
         theta = model.adopt(start.theta, problem.model(start.settings))
-        return cls(problem, start, [Segment.begin(model, settings, Batches.of(problem.data, settings), 0, theta)])
+        return cls(problem, start, [_begin(model, settings, Batches.of(model.data, settings), 0, theta)])
 
     def restarted(self, settings: Settings, w: Any = None, b: Any = None) -> "Replayed":
         """From the start, or from a start that is moved to this w or b."""
-        if w is None and b is None:
-            return Replayed.begin(self.problem, settings, self.start)
-        model = self.problem.model(settings)
-        theta = model.adopt(self.start.theta, self.problem.model(self.start.settings))
-        return Replayed.begin(self.problem, settings, Start(settings, model.parameters.placed(theta, w, b)))
+        model, start = self.problem.model(settings), self.start
+        if settings.design != start.settings.design:
+            start = Start(settings, model.start)
+        if w is not None or b is not None:
+            start = Start(settings, model.placed(model.adopt(start.theta, self.problem.model(start.settings)), w, b))
+        return Replayed.begin(self.problem, settings, start)
 
     def edited(self, step: int, settings: Settings, theta: Floats) -> "Replayed":
         """The timeline that shares this one's past, and differs from this step on."""
@@ -67,9 +71,9 @@ class Replayed(Timeline):
             memory = old.window(step, step).memory[0]
         batches = old.batches
         if (settings.batch_size, settings.seed) != (old.settings.batch_size, old.settings.seed):
-            batches = Batches.of(self.problem.data, settings, step, batches.epoch_at(step))
+            batches = Batches.of(model.data, settings, step, batches.epoch_at(step))
         past = [segment for segment in self.segments if segment.start < step]
-        new = Segment.begin(model, settings, batches, step, theta, memory)
+        new = _begin(model, settings, batches, step, theta, memory, old)
         return Replayed(self.problem, self.start, [*past, new])
 
     def without_edits_after(self, step: int) -> "Replayed":
@@ -78,9 +82,7 @@ class Replayed(Timeline):
     def detached(self, problem: Problem | None = None) -> "Replayed":
         """A copy that can run on without touching this one's checkpoints, perhaps on a problem with the same steps."""
         problem = problem or self.problem
-        copies = [
-            Segment(problem.model(old.settings), old.settings, old.batches, old.checkpoints) for old in self.segments
-        ]
+        copies = [old.copy(problem.model(old.settings)) for old in self.segments]
         return Replayed(problem, self.start, copies)
 
     @property
@@ -151,5 +153,19 @@ class Replayed(Timeline):
         return MAX_STEP
 
 
+def _begin(
+    model: Model,
+    settings: Settings,
+    batches: Batches,
+    step: int,
+    theta: Floats,
+    memory: Floats | None = None,
+    before: Segment | None = None,
+) -> Segment:
+    if model.boosting:
+        return BoostedSegment(model.boosting, settings, step, trees_of(before)[:step])
+    return Segment.begin(model, settings, batches, step, theta, memory)
+
+
 def _chunk(segment: Segment, records: Records) -> Chunk:
-    return Chunk(segment.model, records, segment.alphas[: len(records)], segment)
+    return Chunk(segment.model, records, segment.alphas(records.steps), segment)

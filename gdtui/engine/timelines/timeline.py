@@ -15,7 +15,7 @@ from gdtui.engine.models.model import Model
 from gdtui.engine.problem import Problem
 from gdtui.engine.records import Records
 from gdtui.engine.replay.segment import Segment
-from gdtui.engine.scores import Scores
+from gdtui.engine.scores import VALIDATION, Scores
 from gdtui.engine.settings import MAX_STEP
 from gdtui.engine.state import State, Status
 from gdtui.errors import InputError
@@ -52,6 +52,12 @@ class Chunk:
         if self._measured is None:
             self._measured = self.segment.on_all_rows(self.records, check_cancel) if self.segment else self.records
         return self._measured
+
+    def val_costs(self, check_cancel: CheckCancel = never_cancel) -> Floats:
+        """NaN where there is none."""
+        if self.segment:
+            return self.segment.val_costs(self.records, check_cancel)
+        return self.records.score if self.model.score_name == VALIDATION else np.full(len(self), np.nan)
 
 
 class Timeline(ABC):
@@ -136,7 +142,7 @@ class Timeline(ABC):
 
     @property
     def scores(self) -> Scores:
-        """The validation losses that are known so far."""
+        """The validation losses that a script has worked out so far."""
         return Scores()
 
     def held(self, step: int) -> Chunk | None:
@@ -181,6 +187,8 @@ class Timeline(ABC):
             scores.get("accuracy"),
             *parameters.w_and_b(model.to_original(theta)),
             parameters.describe(theta, slopes),
+            _known(model.table.r2(here.score[0])) if model.table and "mse" in scores else None,
+            _known(chunk.val_costs()[0]),
         )
         return Moment(state, chunk, slopes)
 
@@ -194,5 +202,5 @@ class Moment:
     slopes: Floats
 
 
-def _known(value: np.float64) -> float | None:
+def _known(value: float) -> float | None:
     return None if math.isnan(value) else float(value)

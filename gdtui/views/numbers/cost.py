@@ -37,6 +37,12 @@ def _validation_rows(scene: Scene) -> list[_Row]:
     return [_Row("val", latest, _change(latest, before))]
 
 
+def _held_out_row(scene: Scene) -> _Row:
+    if scene.hidden or (cost := scene.state.val_cost) is None:
+        return _Row("val", None)
+    return _Row("val", cost, _change(cost, scene.previous_val_cost))
+
+
 def _gradient_row(scene: Scene) -> _Row:
     if not scene.model.parameters.is_sampled:
         return _Row("|grad|", norm(scene.slopes))
@@ -60,13 +66,17 @@ def _rows(scene: Scene, label: str) -> list[_Row]:
         return [_script_row(scene), *_validation_rows(scene), _gradient_row(scene)]
     state = scene.state
     rows = [_Row(label, scene.cost, _change(scene.cost, scene.previous_cost))]
+    if state.val_cost is not None:
+        rows.append(_held_out_row(scene))
     if state.mse is not None and scene.model.cost_title != "MSE":
         rows.append(_Row("MSE", state.mse))
     if state.accuracy is not None:
         rows.append(_Row("accuracy", round(100 * state.accuracy, 1), ("%", Ink.TEXT)))
     if scene.model.convex:
         rows.append(_Row("lowest", scene.best_cost))
-    else:
+    elif state.r2 is not None:
+        rows.append(_Row("r2", round(state.r2, 4)))
+    elif not scene.model.boosting:
         rows.append(_Row("slope", None if scene.hidden else norm(scene.slopes)))
     return rows
 
@@ -85,7 +95,7 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
         if y:
             stop = max(end, len(label) + (7 if note == "%" else 9))
         room = stop - len(label) - 2
-        digits = 6 if room < 11 or scene.model.is_network else 8  # single precision has no more
+        digits = 6 if room < 11 or scene.model.is_pytorch else 8  # single precision has no more
         text = scene.missing_best if value is None else fitted(value, room, digits)
         if not is_exact and value is not None and math.isfinite(value):
             text = "~" + fitted(value, room - 1, 3)
@@ -106,6 +116,11 @@ def draw_cost_line(canvas: Canvas, scene: Scene) -> None:
     """The same in one line, beside a lesson or on a narrow terminal."""
     label, value, (change, ink), _ = _rows(scene, scene.model.cost_title)[0]
     cost = [(f"{label} ", Ink.DIM), (fitted(value, 8).ljust(9), Ink.STRONG)]
+    if scene.state.val_cost is not None and scene.segment:
+        _, cost_there, trend, _ = _held_out_row(scene)
+        val = [(" val ", Ink.DIM), (("?" if scene.hidden else fitted(cost_there, 8, 4)).ljust(8), Ink.STRONG), trend]
+        canvas.write_spans(1, 0, [*cost, (change.ljust(7), ink), *val])
+        return
     alpha = [("alpha ", Ink.DIM), (fitted(scene.state.alpha, 8, 3), Ink.STRONG)]
     x = canvas.write_spans(1, 0, [*cost, (change.ljust(7), ink), *alpha])
     if scene.state.accuracy is not None:

@@ -57,7 +57,7 @@ def _columns(scene: Scene) -> list[_Column]:
     if not (scene.exact or scene.hidden):
         columns.append(_Column("yours" if model.own_gradient else "batch", used_gradient, rank=3))
     columns.append(_Column("", way, rank=2))
-    if model.convex:
+    if model.linear or (model.convex and not (scene.best and scene.best_theta is None)):
         columns.append(_numbers("best", scene.best_theta, Ink.DIM, rank=5, digits=6, absent=scene.missing_best))
     return columns
 
@@ -69,7 +69,7 @@ def parameters_width(scene: Scene) -> int:
 
 
 def draw_parameters(canvas: Canvas, scene: Scene) -> None:
-    model, inner = scene.model, canvas.box("Parameters")
+    model, inner = scene.model, canvas.box("The first rows' predictions" if scene.model.boosting else "Parameters")
     first = first_shown(scene.j, model.size, inner.height - 1)
     shown = range(first, min(first + inner.height - 1, model.size))
     longest = max((width_of(title(model, j)) for j in shown), default=0) + 1
@@ -115,7 +115,7 @@ def _footer(scene: Scene, shown: range, count: int, left_out: list[_Column], roo
     """It has the chosen parameter's cells of the columns that did not fit."""
     parts = [f"{shown.start + 1:,}-{shown.stop:,} of {count:,}"] if len(shown) < count else []
     parts += [f"{column.header} {column.cell(scene.j, 8)[0]}".strip() for column in reversed(left_out)]
-    if scene.model.data:
+    if scene.model.data and not scene.model.boosting:
         parts.append("scaling on" if scene.model.scaled else "scaling off")
     while len("  ".join(parts)) > room and len(parts) > 1:
         parts.pop()

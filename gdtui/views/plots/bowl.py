@@ -5,7 +5,6 @@ import numpy as np
 from gdtui.analysis.slices import span
 from gdtui.debugger.view_registry import view
 from gdtui.engine.arrays import Floats
-from gdtui.engine.models.linear import SAMPLE
 from gdtui.engine.models.model import points_along
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
@@ -18,7 +17,7 @@ CLOSE = 24  # the frame closes in when the ball's moves are this many times smal
 FINEST = 0.02  # but the bowl stays at least this deep, relative to the cost at its bottom
 
 
-@view("bowl", place=0)
+@view("bowl", place=0, suits=lambda model: not model.boosting)
 def draw(canvas: Canvas, scene: Scene) -> None:
     model, j = scene.model, scene.j
     if not model.has_cost:
@@ -61,7 +60,7 @@ def _held(scene: Scene) -> str:
 
 def _legend(scene: Scene) -> str:
     if scene.model.sampled:
-        return f"from {SAMPLE:,} rows"
+        return f"from {scene.model.sampled:,} rows"
     return "● now" if scene.hidden else "● now  ○ next  • before  x bottom"
 
 
@@ -74,14 +73,14 @@ def _range(scene: Scene, following: float) -> Axis:
     model, j = scene.model, scene.j
     old: Axis | None = scene.cache.recall("bowl", (model, j))
     middle, half = span(scene.descent, j)
-    if model.convex:
+    if model.linear:
         swings = scene.batch_size or not (scene.segment and scene.segment.settings.method.plain)
         if swings:
             half = max(half, 1.25 * float(abs(scene.around.theta[:, j] - middle).max()))
         elif abs(following - middle) < 3 * half:
             half = max(half, 1.1 * abs(following - middle))
         half = max(half, _finest(scene, middle), 1e-3 * abs(middle))
-    fits = old and old.holds(float(scene.theta[j]), 0.01) and (not model.convex or old.holds(middle, 0.1))
+    fits = old and old.holds(float(scene.theta[j]), 0.01) and (not model.linear or old.holds(middle, 0.1))
     if old and fits and not 2 * half * CLOSE < old.span:
         return old
     # When the ball has left, it is likely to go further; when it is closing in, it needs no spare room.

@@ -6,8 +6,7 @@ import numpy as np
 
 from gdtui.debugger.view_registry import view
 from gdtui.engine.arrays import Floats, Steps
-from gdtui.engine.models.linear import SAMPLE
-from gdtui.figures import next_rung
+from gdtui.figures import figure, next_rung
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
 from gdtui.views.plot import Plot
@@ -58,11 +57,6 @@ def _with_costs(path: Path) -> Path:
     return path if known.all() else Path(path.steps[known], path.theta[known], path.cost[known], path.first)
 
 
-def _validation(scene: Scene) -> Path:
-    scores = scene.timeline.scores.until(scene.run.end)
-    return _with_costs(Path(scores.steps, np.empty((len(scores), 0)), scores.values))
-
-
 def _draw_validation(plot: Plot, scene: Scene, path: Path) -> None:
     """Its points are marked if they are few, and otherwise the latest is."""
     count = int(path.steps.searchsorted(scene.step, "right"))
@@ -71,6 +65,15 @@ def _draw_validation(plot: Plot, scene: Scene, path: Path) -> None:
         _curve(plot, path.steps[:count], path.cost[:count], Ink.SECOND)
         marked = slice(0 if 4 * len(path.steps) <= plot.area.width else count - 1, count)
         plot.marks(np.maximum(path.steps[marked], _first_step(plot)), path.cost[marked], "○", Ink.SECOND)
+
+
+def _mark_best(plot: Plot, scene: Scene, path: Path) -> None:
+    k = int(path.cost.argmin())
+    is_exact = scene.segment is None or (np.diff(path.steps[max(k - 1, 0) : k + 2]) == 1).all()
+    step = f"{path.steps[k]:,}" if is_exact else "~" + figure(float(f"{path.steps[k]:.2g}"), 2)
+    x, y = _inside(plot, int(path.steps[k]), path.cost[k])
+    plot.marks([x], [y], "*", Ink.STRONG)
+    plot.corner(f"* best at {step}", Ink.STRONG)
 
 
 def _cost_axis(scene: Scene, path: Path, others: list[Path], highest: float, validation: Floats) -> Axis:
@@ -97,14 +100,16 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
     others = {number: known for number, other in scene.others.items() if len((known := _with_costs(other)).steps)}
     # A run that exploded would flatten all the rest, so other runs may leave at the top.
     highest = max([path.cost.max(), *(min(other.cost.max(), 30 * abs(other.cost[0])) for other in others.values())])
-    validation = _validation(scene)
+    validation = _with_costs(scene.validation)
     highest = max(highest, validation.cost.max(initial=-np.inf))
     x, y = _step_axis(scene), _cost_axis(scene, path, list(others.values()), highest, validation.cost)
     notes = [SCALES[x.log, y.log]] if x.log or y.log else []
     if len(validation.steps):
         notes.insert(0, "● train  ○ val")
     if scene.model.sampled and not scene.exact:
-        notes.append(f"from {SAMPLE:,} rows")
+        notes.append(f"from {scene.model.sampled:,} rows")
+    elif scene.model.table and scene.model.table.val_sampled:
+        notes.append(f"val from {scene.model.table.val_sampled:,} rows")
     if others:
         notes.append("runs by number")
     plot = Plot(canvas.box(heading, ", ".join(notes)), x, y)
@@ -119,6 +124,8 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
         _draw_validation(plot, scene, validation)
     if path.steps[now] <= scene.step:
         plot.label(*_inside(plot, int(path.steps[now]), path.cost[now]), "●", Ink.BALL)
+    if len(validation.steps) > 1:
+        _mark_best(plot, scene, validation)
     for number, other in others.items():
         above = np.flatnonzero(other.cost > highest)
         leaves = above[0] if len(above) else -1
@@ -133,6 +140,7 @@ def draw_parameters(canvas: Canvas, scene: Scene) -> None:
     first = max(min(j - LINES // 2, scene.model.size - LINES), 0)
     shown = range(first, min(first + LINES, scene.model.size))
     # Other runs show the chosen parameter alone, and those that exploded may leave the frame.
+    others = {number: other for number, other in others.items() if not np.isnan(other.of(j)).all()}
     tame = [other.of(j) for other in others.values() if not other.cost[-1] > other.cost[0]]
     values = np.concatenate([*map(path.of, shown), [] if best is None else best[shown], *tame])
     values = np.nan_to_num(values, posinf=0.0, neginf=0.0)

@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from gdtui.debugger.view_registry import view
 from gdtui.engine.arrays import Floats
-from gdtui.engine.models.linear import SAMPLE
 from gdtui.engine.models.model import Model, points_along
 from gdtui.figures import figure
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
-from gdtui.views.plot import Plot
+from gdtui.views.plot import Plot, edges
 from gdtui.views.scene import Path, Scene
 from gdtui.views.theme import Ink, run_ink
 
@@ -48,7 +47,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
 
 def _footer(model: Model) -> str:
     if model.sampled:
-        return f"from {SAMPLE:,} rows"
+        return f"from {model.sampled:,} rows"
     legend = "● now  x best" if model.convex else "● now"
     if not (model.curvature and model.curvature.exact and (condition := model.curvature.condition)):
         return legend
@@ -115,13 +114,10 @@ def _heights(scene: Scene, pair: list[int], plot: Plot) -> Floats:
 def _lines(heights: Floats, count: int) -> NDArray[np.bool_]:
     """The dots at which the cost crosses a level. Levels enclose growing areas, so that rings are evenly spaced."""
     finite = np.sort(heights[::2, ::2][np.isfinite(heights[::2, ::2])])
-    edges = np.zeros(heights.shape, dtype=bool)
-    if len(finite) and finite[-1] - finite[0] > 1e-13 * abs(finite[-1]):
-        levels = finite[(len(finite) * (np.arange(1, count) / count) ** 1.7).astype(int)]
-        # Each level is one dot's height, and in a bowl the opposite dot is just as high but for rounding,
-        # which varies with NumPy's build. Lifting the level a little puts both below it.
-        levels += 1e-9 * (levels - finite[0])
-        bands = levels.searchsorted(heights)
-        edges[1:] |= bands[1:] != bands[:-1]
-        edges[:, 1:] |= bands[:, 1:] != bands[:, :-1]
-    return edges
+    if not (len(finite) and finite[-1] - finite[0] > 1e-13 * abs(finite[-1])):
+        return np.zeros(heights.shape, dtype=bool)
+    levels = finite[(len(finite) * (np.arange(1, count) / count) ** 1.7).astype(int)]
+    # Each level is one dot's height, and in a bowl the opposite dot is just as high but for rounding,
+    # which varies with NumPy's build. Lifting the level a little puts both below it.
+    levels += 1e-9 * (levels - finite[0])
+    return edges(levels.searchsorted(heights))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gdtui.debugger.view_registry import view
-from gdtui.engine.arrays import Floats
-from gdtui.engine.models.linear import Linear
+from gdtui.engine.fit import Fit
+from gdtui.views import boundary, points
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
 from gdtui.views.plot import Plot
@@ -12,86 +12,79 @@ from gdtui.views.scene import Scene
 from gdtui.views.theme import Ink
 
 ERRORS = 8  # rows whose error is drawn
-FEW = 30  # rows, each of which gets a mark of its own instead of a dot
 
 
-@view("fit", place=20, suits=lambda model: model.linear)
+@view("fit", place=20, suits=lambda model: model.table)
 def draw(canvas: Canvas, scene: Scene) -> None:
-    line = scene.model.linear
-    assert line is not None
-    if line.data.width == 1:
-        _line_through_points(canvas, scene, line)
-    elif line.classes:
-        _boundary(canvas, scene, line)
+    fit = scene.descent.fit
+    if fit.model.data.whole.width == 1:
+        _curve_through_points(canvas, fit)
+    elif fit.model.classes:
+        boundary.draw(canvas, scene, fit)
     else:
-        _predicted_against_actual(canvas, scene, line)
+        _predicted_against_actual(canvas, fit)
 
 
-def _footer(line: Linear, legend: str) -> str:
-    return f"{legend}  {len(line.sample):,} of the rows" if len(line.sample) < line.data.rows else legend
-
-
-def _padded(values: Floats) -> Axis:
-    exact = Axis.over(values.min(), values.max())
-    return Axis.around(exact.middle, 0.55 * exact.span)
-
-
-def _points(plot: Plot, xs: Floats, ys: Floats) -> None:
-    if len(xs) <= FEW:
-        plot.marks(xs, ys, "•", Ink.CURVE)
-    else:
-        plot.scatter(xs, ys, Ink.CURVE)
-
-
-def _predicted_against_actual(canvas: Canvas, scene: Scene, line: Linear) -> None:
-    y, predictions = line.sample[:, -1], line.predict(scene.theta, line.sample)
-    inner = canvas.box(f"Predicted (up) against actual {line.data.target}", _footer(line, "on the line is right"))
-    axis = _padded(y)
-    plot = Plot(inner, axis, Axis.rounded(min(axis.low, predictions.min()), max(axis.high, predictions.max())))
+def _predicted_against_actual(canvas: Canvas, fit: Fit) -> None:
+    rows, others = points.training(fit), points.held_out(fit)
+    heading = f"Predicted (up) against actual {fit.model.data.target}"
+    inner, axis = canvas.box(heading, points.footer(fit, "on the line is right")), points.padded(rows.y, others.y)
+    plot = Plot(inner, axis, Axis.rounded(min(axis.low, rows.z.min()), max(axis.high, rows.z.max())))
     plot.line([axis.low, axis.high], [axis.low, axis.high], Ink.GOOD)
-    _points(plot, y, predictions)
+    points.draw(plot, rows.y, rows.z)
+    points.draw_held_out(plot, others.y, others.z)
 
 
-def _line_through_points(canvas: Canvas, scene: Scene, line: Linear) -> None:
-    x, y = line.scaling.original_features(line.sample)[:, 0], line.sample[:, -1]
-    legend = "the curve is the chance of class 1" if line.classes else "upright lines are errors"
-    inner = canvas.box(f"Fit: {line.data.target} by {line.data.features[0]}", _footer(line, legend))
-    leaves_out_zero = line.classes or abs(y).min() > 2 * np.ptp(y)
-    plot = Plot(inner, _padded(x), _padded(y if leaves_out_zero else np.append(y, 0)))
-    grid = np.linspace(plot.x.low, plot.x.high, 40 if line.classes else 2)
-    z = scene.state.original_w[0] * grid + (scene.state.original_b or 0.0)
-    if len(y) > FEW:
-        _points(plot, x, y)
-    if not line.classes:
+def _curve_through_points(canvas: Canvas, fit: Fit) -> None:
+    model, rows, others = fit.model, points.training(fit), points.held_out(fit)
+    table, x, y = model.data.whole, rows.x[:, 0], rows.y
+    is_straight = model.linear and model.data.degree == 1
+    legend = "upright lines are errors" if is_straight else ""
+    if model.classes:
+        legend = "the line is the likeliest class" if model.cost.multiclass else "the curve is the chance of class 1"
+    inner = canvas.box(f"Fit: {table.target} by {table.features[0]}", points.footer(fit, legend))
+    leaves_out_zero = model.classes or not is_straight or abs(y).min() > 2 * np.ptp(y)
+    heights = points.padded(y if leaves_out_zero else np.append(y, 0), others.y)
+    plot = Plot(inner, points.padded(x, others.x[:, 0]), heights)
+    count = int(plot.dots[0])
+    if is_straight:
+        count = 40 if model.classes else 2
+    grid = np.linspace(plot.x.low, plot.x.high, count)
+    curve = fit.outputs(grid[:, None])
+    if model.classes:
+        curve = model.likeliest(curve).astype(float) if model.cost.multiclass else model.probabilities(curve)[:, 1]
+    if len(y) > points.FEW:
+        points.draw(plot, x, y)
+    if is_straight and not model.classes:
         chosen = np.arange(len(x))
         if len(x) > ERRORS:
             chosen = abs(x - np.linspace(x.min(), x.max(), ERRORS)[:, None]).argmin(axis=1)
-        ends = np.column_stack([y[chosen], line.predict(scene.theta, line.sample[chosen]), np.nan * y[chosen]])
+        ends = np.column_stack([y[chosen], rows.z[chosen], np.nan * y[chosen]])
         plot.line(np.repeat(x[chosen], 3), ends.ravel(), Ink.BAD)
-    plot.line(grid, 1 / (1 + np.exp(-z)) if line.classes else z, Ink.BALL)
-    if len(y) <= FEW:
-        _points(plot, x, y)
+    plot.line(grid, curve, Ink.BALL)
+    if len(y) <= points.FEW:
+        points.draw(plot, x, y)
+    points.draw_held_out(plot, others.x[:, 0], others.y)
 
 
-def _boundary(canvas: Canvas, scene: Scene, line: Linear) -> None:
-    data, x, y = line.data, line.scaling.original_features(line.sample), line.sample[:, -1]
-    first, second = scene.j % data.width, scene.workspace.against % data.width
-    first, second = sorted((first, second if second != first else (first + 1) % data.width))
-    legend = "o is {:g}, + is {:g}".format(*data.classes)
-    if data.width > 2:
-        legend += ", others at their mean"
-    inner = canvas.box(f"Boundary: {data.features[second]} by {data.features[first]}", _footer(line, legend))
-    plot = Plot(inner, _padded(x[:, first]), _padded(x[:, second]))
-    shown = np.arange(0, len(y), max(4 * len(y) // max(plot.area.cells.size, 1), 1))
-    for value, mark, ink in ((0, "o", Ink.OTHER), (1, "+", Ink.CURVE)):
-        rows = shown[y[shown] == value]
-        plot.marks(x[rows, first], x[rows, second], mark, ink)
-    w, point = np.array(scene.state.original_w), data.mean[:-1].copy()
-    point[[first, second]] = plot.x.middle, plot.y.middle
-    # In units of the frame, the boundary is a line at some distance from the middle.
-    spans = np.array([plot.x.span, plot.y.span])
-    normal = w[[first, second]] * spans
-    length = np.hypot(*normal)
-    foot = -(w @ point + (scene.state.original_b or 0.0)) / length * (normal / length)
-    ends = point[[first, second]] + (foot + np.outer([-1, 1], normal[::-1] * (1, -1) / length)) * spans
-    plot.line(ends[:, 0], ends[:, 1], Ink.BALL)
+@view("residuals", place=95, suits=lambda model: model.table and not model.table.cost.multiclass)
+def draw_residuals(canvas: Canvas, scene: Scene) -> None:
+    """The frame is that of the first errors until they have shrunk a lot, so that they are seen to shrink."""
+    fit = scene.descent.fit
+    table, rows, others = fit.model.data.whole, points.training(fit), points.held_out(fit)
+    residuals, theirs = (fit.residuals(each.z, each.y) for each in (rows, others))
+    if table.width == 1:
+        name, xs, their_xs = table.features[0], rows.x[:, 0], others.x[:, 0]
+        x = points.padded(xs, their_xs)
+    else:
+        name, xs, their_xs = "prediction", rows.y - residuals, others.y - theirs
+        x = points.padded(rows.y, others.y, xs)
+        x = Axis.rounded(x.low, x.high)
+    largest = float(np.nan_to_num(abs(residuals)).max())
+    y: Axis | None = scene.cache.recall("residuals", fit.model)
+    if not (y and y.high / 5 < largest <= y.high):
+        scene.cache.keep("residuals", fit.model, y := Axis.around(0.0, 1.1 * largest))
+    plot = Plot(canvas.box(f"Residuals by {name}", points.footer(fit, "y − prediction")), x, y)
+    plot.level(0.0, Ink.FRAME)
+    points.draw(plot, xs, residuals)
+    points.draw_held_out(plot, their_xs, theirs)

@@ -1,6 +1,7 @@
 """The size of the gradient, with a strip of bars for each layer and a column for each step."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -86,7 +87,8 @@ def _norms(scene: Scene, steps: Steps) -> Floats:
     """At the latest kept step up to each of these. NaN beyond where the run has been."""
 
     def sampled(records: Records) -> Records:
-        return records[np.unique(np.maximum(records.steps.searchsorted(steps, "right") - 1, 0))]
+        kept = records[np.unique(np.maximum(records.steps.searchsorted(steps, "right") - 1, 0))]
+        return replace(kept, memory=kept.memory[:, :0])  # which differs from one optimizer to the next
 
     kept = [sampled(chunk.records) for chunk in scene.timeline.checkpoints(scene.run.end) if len(chunk)]
     records = joined([sampled(scene.around), *kept])

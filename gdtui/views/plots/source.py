@@ -7,7 +7,7 @@ from gdtui.views.script import source
 from gdtui.views.theme import Ink
 
 
-@view("source", place=5, suits=lambda model: not model.has_cost)
+@view("source", place=5, suits=lambda model: not (model.has_cost or model.table))
 def draw(canvas: Canvas, scene: Scene) -> None:
     if scene.listing:
         source.draw(canvas, scene, scene.listing)

@@ -18,7 +18,7 @@ def draw(canvas: Canvas, scene: Scene, held: str) -> None:
     j, name = scene.j, "Cost bowl" if scene.knows_cost else "Implied bowl"
     along_step = scene.workspace.along_step
     heading = f"{name}: along the step" if along_step else f"{name}: {scene.label(j)}"
-    if scene.model.is_network:
+    if scene.model.is_pytorch:
         held = ", this batch"
     elif along_step:
         held = ""
@@ -41,7 +41,7 @@ def draw(canvas: Canvas, scene: Scene, held: str) -> None:
     is_current = found is not None and found.place.step == scene.step
     if found and found.known:
         legend = _legend(scene, found) if is_current else f"at step {found.place.step:,}, drawing…"
-        if is_current and scene.model.is_network and not scene.model.parameters.is_sampled:
+        if is_current and scene.model.is_pytorch and not scene.model.parameters.is_sampled:
             hinted = f"{legend}  d: along {'a parameter' if along_step else 'the step'}"
             legend = hinted if width_of(hinted) <= canvas.width - 6 else legend
         _plot(canvas.box(heading, legend), scene, found)
@@ -61,7 +61,7 @@ def _legend(scene: Scene, found: Slice) -> str:
 
 def _is_flat(scene: Scene, found: Slice) -> bool:
     finite = found.costs[np.isfinite(found.costs)]
-    return scene.model.is_network and bool(np.ptp(finite) <= ROUNDING * abs(finite).max())
+    return scene.model.is_pytorch and bool(np.ptp(finite) <= ROUNDING * abs(finite).max())
 
 
 def _say(canvas: Canvas, text: str) -> None:
