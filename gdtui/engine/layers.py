@@ -13,7 +13,7 @@ import numpy as np
 from gdtui.engine.arrays import Flags, Floats, Steps
 from gdtui.engine.interrupt import CheckCancel
 from gdtui.engine.models.model import Model
-from gdtui.engine.parameters import Block
+from gdtui.engine.parameters import Block, norm
 from gdtui.engine.records import Records
 from gdtui.engine.timelines.timeline import Timeline
 from gdtui.errors import InputError
@@ -168,7 +168,10 @@ def _numbers(records: Records, kind: int) -> Floats:
 
 def _norms(blocks: tuple[Block, ...], rows: Floats) -> Floats:
     parts = [block.of(rows).reshape(len(rows), -1) for block in blocks]
-    return np.column_stack([np.sqrt(np.einsum("ij,ij->i", part, part)) for part in parts])
+    norms = np.column_stack([np.sqrt(np.einsum("ij,ij->i", part, part)) for part in parts])
+    for row, k in np.argwhere(np.isinf(norms)):  # perhaps only the squares overflowed
+        norms[row, k] = norm(parts[k][row])
+    return norms
 
 
 def _measured_steps(timeline: Timeline, kind: int) -> Steps:

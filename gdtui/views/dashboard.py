@@ -115,6 +115,8 @@ class Dashboard:
 def _parameters(scene: Scene, is_cramped: bool) -> Panel:
     by_layer = has_layers(scene.model)
     rows = len(scene.model.parameters.blocks) if by_layer else scene.model.size
+    if scene.model.boosting:  # they are only a sample
+        rows = min(rows, 6)
     if is_cramped and rows > 5:  # they would not all fit anyway, and the plot is what a lesson is about
         rows = 2
     return Panel(draw_layers if by_layer else draw_parameters, rows=1 + rows + BORDER)

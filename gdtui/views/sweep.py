@@ -101,7 +101,7 @@ def _table(data: Data, workspace: Workspace, width: int) -> list[str]:
     if setting not in MODEL_SWEEPS:
         columns["gap to best"] = [figure(run["gap"], 3) for run in runs]
         columns["cost"] = [figure(run["cost"], 5) for run in runs]
-        columns["val"] = [figure(run["val_cost"], 5) for run in runs]
+        columns["val"] = [figure(run.get("val_cost"), 5) for run in runs]
     columns["step"] = [f"{run['step']:,}" for run in runs]
     if workspace.script:
         for j in range(0 if model.parameters.is_sampled else min(model.size, 2)):

@@ -25,4 +25,4 @@ def _ink(y: int, line: str) -> Ink:
         return Ink.KEY
     if "=" in line:
         return Ink.STRONG
-    return Ink.DIM if y == 1 else Ink.TEXT
+    return Ink.DIM if line.lstrip().startswith("row") else Ink.TEXT

@@ -33,6 +33,16 @@ LINES += [
     "set w 1e140",
 ]
 LINES += ["continue 300", "step 300", "sweep steps 20", "watch 1/w", "break cost > prev_cost", "compare", "bowl"]
+LINES += ["set layers 3,2", "set layers none", "set boost 2", "set boost 0", "set degree 3", "set validation 0.3"]
+LINES += ["set activation sigmoid", "set schedule alpha*(1-step/20)", "worst", "confusion", "tree", "predict 1", "r2"]
+LINES += [
+    "sweep l1 steps 5",
+    "sweep degree 1 2 steps 5",
+    "view network",
+    "view fit",
+    "view residuals",
+    "view confusion",
+]
 # Without a limit, `c` can take a hundred million steps; and what `play` does depends on the clock.
 PLAIN = (
     [key.keys[0] for key in KEYS if key.command not in ("quit", "continue", "play")] + ["s"] * 10 + ["enter", "v", "v"]

@@ -17,7 +17,7 @@ from gdtui.engine.interrupt import CheckCancel, never_cancel
 from gdtui.engine.models import compiler, linear_kernel, network_kernel
 from gdtui.engine.models.model import TOLERANCE, Model
 from gdtui.engine.models.table import SAMPLE, TableModel, classes_for
-from gdtui.engine.parameters import Parameters
+from gdtui.engine.parameters import Parameters, norm
 from gdtui.engine.records import Records
 from gdtui.engine.replay.batches import Rows
 from gdtui.engine.settings import Settings
@@ -208,7 +208,7 @@ class Network(TableModel):
             for (w, _), (dw, db), a, bend in [*zip(layers, self.layers(direction), outputs, bends, strict=False)][::-1]:
                 change = change * bend
                 dw[:], db[:], change = a.T @ change / len(a), change.mean(axis=0), change @ w.T
-            length = float(np.linalg.norm(direction))
+            length = norm(direction)
             direction /= length or 1.0
         return length
 
@@ -218,7 +218,8 @@ class Network(TableModel):
             if settings.batch_size and settings.uses_batches(self.data):
                 extreme = self.sample[abs(self.sample[:, :-2]).sum(axis=1).argmax()]
                 steepest += self.steepest_curvature(theta, extreme[None]) / settings.batch_size
-        alpha = 1 / ((self.cost.curvature or 10 / self._reach) * steepest + 2 * self.l2)
+        curvature = (self.cost.curvature or 10 / self._reach) * steepest + 2 * self.l2
+        alpha = 1 / curvature if curvature > 0 else 0.0  # it is NaN where the numbers overflow
         return alpha / 2 if self.hidden else alpha  # a network's cost grows steeper as it learns
 
     def journey(self, theta: Floats) -> float:

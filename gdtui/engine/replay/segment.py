@@ -139,8 +139,9 @@ class Segment:
             if not checkpoint.first <= recent.last < first:
                 self._recent = checkpoint
         while (end := self._recent.last) < min(last, self.last_finite):
-            known = self._recent.between(min(first, end - self._tail), end)
-            self._extend(known, min(self.chunk_size, last - end), check_cancel)
+            steps = min(self.chunk_size, last - end)
+            known = self._recent.between(min(first, end - max(self._tail - steps, 0)), end)
+            self._extend(known, steps, check_cancel)
         return self._recent.between(first, last)
 
     def on_all_rows(self, records: Records, check_cancel: CheckCancel = never_cancel) -> Records:

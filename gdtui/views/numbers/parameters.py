@@ -51,6 +51,8 @@ def _columns(scene: Scene) -> list[_Column]:
 
     model = scene.model
     columns = [_numbers("value", scene.theta, Ink.STRONG, rank=0)]
+    if model.boosting:
+        columns.insert(0, _numbers("y", model.boosting.y, Ink.TEXT, rank=3, digits=6))
     if model.scaled:
         columns.append(_numbers("original", model.to_original(scene.theta), Ink.TEXT, rank=4, digits=6))
     columns.append(_numbers("gradient", None if scene.hidden else scene.slopes, Ink.TEXT, rank=1, digits=5))

@@ -69,7 +69,7 @@ def _draw_validation(plot: Plot, scene: Scene, path: Path) -> None:
 
 def _mark_best(plot: Plot, scene: Scene, path: Path) -> None:
     k = int(path.cost.argmin())
-    is_exact = scene.segment is None or (np.diff(path.steps[max(k - 1, 0) : k + 2]) == 1).all()
+    is_exact = (np.diff(path.steps[max(k - 1, 0) : k + 2]) == 1).all()
     step = f"{path.steps[k]:,}" if is_exact else "~" + figure(float(f"{path.steps[k]:.2g}"), 2)
     x, y = _inside(plot, int(path.steps[k]), path.cost[k])
     plot.marks([x], [y], "*", Ink.STRONG)
@@ -122,10 +122,10 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
     _curve(plot, path.steps[: now + 1], path.cost[: now + 1], Ink.CURVE)
     if len(validation.steps):
         _draw_validation(plot, scene, validation)
+    if len(validation.steps) > 1 and scene.segment:
+        _mark_best(plot, scene, validation)
     if path.steps[now] <= scene.step:
         plot.label(*_inside(plot, int(path.steps[now]), path.cost[now]), "●", Ink.BALL)
-    if len(validation.steps) > 1:
-        _mark_best(plot, scene, validation)
     for number, other in others.items():
         above = np.flatnonzero(other.cost > highest)
         leaves = above[0] if len(above) else -1

@@ -67,7 +67,7 @@ def _curve_through_points(canvas: Canvas, fit: Fit) -> None:
     points.draw_held_out(plot, others.x[:, 0], others.y)
 
 
-@view("residuals", place=95, suits=lambda model: model.table and not model.table.cost.multiclass)
+@view("residuals", place=95, suits=lambda model: model.boosting or (model.table and not model.table.classes))
 def draw_residuals(canvas: Canvas, scene: Scene) -> None:
     """The frame is that of the first errors until they have shrunk a lot, so that they are seen to shrink."""
     fit = scene.descent.fit
@@ -77,13 +77,13 @@ def draw_residuals(canvas: Canvas, scene: Scene) -> None:
         name, xs, their_xs = table.features[0], rows.x[:, 0], others.x[:, 0]
         x = points.padded(xs, their_xs)
     else:
-        name, xs, their_xs = "prediction", rows.y - residuals, others.y - theirs
+        name, xs, their_xs = "log odds" if fit.model.classes else "prediction", rows.z, others.z
         x = points.padded(rows.y, others.y, xs)
         x = Axis.rounded(x.low, x.high)
     largest = float(np.nan_to_num(abs(residuals)).max())
     y: Axis | None = scene.cache.recall("residuals", fit.model)
-    if not (y and y.high / 5 < largest <= y.high):
-        scene.cache.keep("residuals", fit.model, y := Axis.around(0.0, 1.1 * largest))
+    if not (y and y.high / 5 < largest <= -y.low):
+        scene.cache.keep("residuals", fit.model, y := Axis.over(-1.1 * largest, 1.11 * largest))
     plot = Plot(canvas.box(f"Residuals by {name}", points.footer(fit, "y − prediction")), x, y)
     plot.level(0.0, Ink.FRAME)
     points.draw(plot, xs, residuals)

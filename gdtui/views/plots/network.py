@@ -16,8 +16,7 @@ from gdtui.views.scene import Scene
 from gdtui.views.theme import Ink
 
 NARROWEST = 7  # columns from one layer to the next
-DECADES = 4  # that a unit's gradient bar spans
-LEGEND = "line +  dashes −  ▂▅█ gradient  x dead"
+LEGEND = "line +  dashes −  ▂▄▆ gradient  x dead"
 
 
 @view("network", place=1, suits=lambda model: model.network)
@@ -97,8 +96,8 @@ def _draw_links(canvas: Canvas, weights: Floats, sources: Steps, units: Steps) -
 def _bar(share: float, plain: bool) -> str:
     if not share > 0:
         return " "
-    glyphs = "_.:-=+*#" if plain else "▁▂▃▄▅▆▇█"
-    return glyphs[int(np.clip((1 + np.log10(share) / DECADES) * len(glyphs), 0, len(glyphs) - 1))]
+    glyphs = "_.:-=+" if plain else "▁▂▃▄▅▆"
+    return glyphs[min(int(share**0.5 * len(glyphs)), len(glyphs) - 1)]
 
 
 def _draw_sizes(canvas: Canvas, network: Network, layer: int, is_chosen: bool, scene: Scene) -> None:
