@@ -11,6 +11,7 @@ from gdtui.tables.batches import grid_of_rows
 from gdtui.tables.cells import FLAGS, fold, is_number
 from gdtui.tables.grid import HEAD_ROWS, Grid, Row
 from gdtui.tables.layout import Layout
+from gdtui.tables.progress import paced, slices
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)", re.IGNORECASE)
@@ -24,15 +25,25 @@ class _Attribute(NamedTuple):
 
 
 def open_arff(text: str) -> Grid:
-    numbered = ((number, line.strip()) for number, line in enumerate(text.split("\n"), 1))
+    numbered = ((number, line.strip()) for number, line in enumerate(paced(_lines(text)), 1))
     lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
     attributes = list(_attributes(lines))
     limits.check_columns(len(attributes))
     rows = (_row(number, line, attributes) for number, line in lines)
     names = [attribute.name for attribute in attributes]
     layout = Layout(names, start=0, width=len(names), length=len(names), notes=[])
-    grid = grid_of_rows(layout, list(islice(rows, HEAD_ROWS)), rows, text.count("\n") + 1)
+    last_line = 1 + sum(text[span].count("\n") for span in slices(len(text), 1 << 22))
+    grid = grid_of_rows(layout, list(islice(rows, HEAD_ROWS)), rows, last_line)
     return grid._replace(texts=tuple(i for i, attribute in enumerate(attributes) if attribute.is_text))
+
+
+def _lines(text: str) -> Iterator[str]:
+    """As `text.split`, which would hold the GIL until it had made them all."""
+    start = 0
+    while (end := text.find("\n", start + (1 << 18))) >= 0:
+        yield from text[start:end].split("\n")
+        start = end + 1
+    yield from text[start:].split("\n")
 
 
 def _attributes(lines: Iterator[tuple[int, str]]) -> Iterator[_Attribute]:
@@ -71,7 +82,10 @@ def _row(number: int, line: str, attributes: list[_Attribute]) -> Row:
 
 
 def _values(text: str) -> list[str]:
-    return [_unquote(value) for value in _VALUE.findall(text) if not value.startswith("%")]
+    values = _VALUE.findall(text)
+    if "%" not in text and "'" not in text and '"' not in text:
+        return values
+    return [_unquote(value) for value in values if not value.startswith("%")]
 
 
 def _unquote(value: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ from gdtui.tables import limits
 from gdtui.tables.cells import NUMBER_GAPS, spell
 from gdtui.tables.grid import HEAD_ROWS, Batch, Cells, Grid, Wanted, head_rows, numbered_from
 from gdtui.tables.layout import Layout
+from gdtui.tables.progress import paced, slices, wait_for
 
 _NULLS = sorted({case(gap) for gap in NUMBER_GAPS for case in (str.lower, str.upper, str.title)})
 
@@ -42,7 +43,7 @@ def parse_block(
     rows = lines if text.endswith("\n") else lines + 1
     if '"' in text and (table.num_rows != rows or f'{separator} "' in text):
         return None  # a quote that runs over a line end, or that pyarrow would not see behind its space
-    columns = {index: _cells(table[str(index)].chunks, None) for index in wanted}
+    columns = {index: _cells(column.chunks, None) for index, column in paced(zip(wanted, table.columns, strict=False))}
     numbers = [cells for cells in columns.values() if isinstance(cells, np.ndarray)]
     if any(np.isinf(cells).any() for cells in numbers):
         return None  # for the message to quote what was written
@@ -63,21 +64,27 @@ def open_parquet(file: BinaryIO, mark: str | None) -> Grid:
             raise InputError(f"this Parquet file cannot be read: {printable(str(error))[:100]}") from None
 
     stream = parts()
-    reader = next(stream)
+
+    def next_part() -> Any:
+        return wait_for(lambda: next(stream, None))
+
+    reader = next_part()
     names, total = reader.schema_arrow.names, reader.metadata.num_rows
     limits.check_columns(len(names))
-    if (first := next(stream, None)) is None:
+    if (first := next_part()) is None:
         raise InputError("the file has no data rows")
     top = first.slice(0, head_rows(len(names)))
 
     def rest(wanted: Callable[[], Wanted]) -> Iterator[Batch]:
         start, part = top.num_rows, first.slice(top.num_rows)
         while part is not None:
-            columns = {index: _cells([part.column(index)], mark, held == "empty") for index, held in wanted().items()}
+            columns = {
+                index: _cells([part.column(index)], mark, held == "empty") for index, held in paced(wanted().items())
+            }
             yield Batch(columns, part.num_rows, numbered_from(start + 1), (start + part.num_rows) / total)
-            start, part = start + part.num_rows, next(stream, None)
+            start, part = start + part.num_rows, next_part()
 
-    head = {index: _cells([column], mark, as_text=True) for index, column in enumerate(top.columns)}
+    head = {index: _cells([column], mark, as_text=True) for index, column in paced(enumerate(top.columns))}
     return Grid(
         names, Batch(head, top.num_rows, numbered_from(1)), rest, [], labels=_index_columns(reader.schema_arrow)
     )
@@ -92,15 +99,27 @@ def _index_columns(schema: Any) -> tuple[int, ...]:
         raise InputError("this Parquet file cannot be read: what pandas noted in it is damaged") from None
 
 
+def _texts(array: Any, mark: str | None) -> list[str]:
+    kind = array.type
+    may_import_pandas = pa.types.is_temporal(kind) or pa.types.is_nested(kind)  # as pyarrow does for nanoseconds
+    values = wait_for(array.to_pylist) if may_import_pandas else array.to_pylist()
+    if (pa.types.is_string(kind) or pa.types.is_large_string(kind)) and not array.null_count:
+        return cast(list[str], values)
+    if pa.types.is_decimal(kind):
+        values = [value if value is None else float(value) for value in values]
+    return [spell(value, mark) for value in values]
+
+
 def _cells(chunks: list[Any], mark: str | None, as_text: bool = False) -> Cells:
     kind = chunks[0].type if chunks else pa.null()
     if pa.types.is_null(kind):
         return np.full(sum(map(len, chunks)), np.nan)
     if as_text or not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
-        values = [value for chunk in chunks for value in chunk.to_pylist()]
-        if pa.types.is_decimal(kind):
-            values = [value if value is None else float(value) for value in values]
-        return [value if type(value) is str else spell(value, mark) for value in values]
+        cells: list[str] = []
+        for chunk in chunks:
+            for span in slices(len(chunk)):
+                cells += _texts(chunk[span], mark)
+        return cells
     # Straight from the buffers, since pyarrow's own conversion imports pandas, which takes longer than the reading.
     if pa.types.is_floating(kind):
         letter = "f"

@@ -10,6 +10,7 @@ from gdtui.figures import counted
 from gdtui.tables import limits
 from gdtui.tables.choice import unique_names
 from gdtui.tables.column import Column
+from gdtui.tables.progress import paced
 from gdtui.tables.table import Table
 from gdtui.tables.wording import listed
 
@@ -32,13 +33,13 @@ def assemble(target: Column, features: Sequence[Column], notes: list[str], many_
     check_size(len(y), len(names))
     x = np.empty((len(y), len(names)), order="F")
     slots = iter(x.T)
-    for column, found in zip(features, levels, strict=True):
+    for column, found in paced(zip(features, levels, strict=True)):
         values = column.values()[keep]
         column.release()  # so that the table is never in memory twice
         if found is None:
             next(slots)[:] = values
         else:
-            for code, _ in found:
+            for code, _ in paced(found):
                 next(slots)[:] = values == code
     return Table(x, y, unique_names(names), target.name, dropped, tuple(notes), labels)
 
@@ -55,7 +56,7 @@ Rows = NDArray[np.bool_] | slice
 def _complete_rows(used: Sequence[Column], notes: list[str]) -> tuple[Rows, int]:
     incomplete = np.zeros(len(used[0].values()), bool)
     counts = []
-    for column in used:
+    for column in paced(used):
         gaps = np.isnan(column.values())
         if gaps.all():
             raise InputError(f"column {quote(column.name)} has no values")

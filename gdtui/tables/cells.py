@@ -87,6 +87,12 @@ def is_plain(text: str, mark: str = ".") -> bool:
     return text.isascii() and not text.encode().translate(None, b"0123456789+-eE " + mark.encode())
 
 
+def has_mark(text: str) -> bool:
+    """Whether `text` has a point or a comma. Without one, it reads the same under each decimal mark."""
+    text = normalize("NFKC", text)
+    return "." in text or "," in text
+
+
 def is_sign(unit: str) -> bool:
     """Whether this is a currency or a percent sign, which no slip of the finger produces."""
     return bool(unit) and unit[-1] in CURRENCIES + "%"

@@ -1,6 +1,7 @@
 """One column on its way from cells to numbers."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
@@ -10,10 +11,23 @@ from numpy.typing import NDArray
 
 from gdtui.errors import quote
 from gdtui.tables import limits
-from gdtui.tables.cells import FLAG_VALUES, GAPS, NUMBER_GAPS, UNSAVED_FORMULA, fold, is_plain, is_sign, number
+from gdtui.tables.cells import (
+    FLAG_VALUES,
+    GAPS,
+    NUMBER_GAPS,
+    UNSAVED_FORMULA,
+    fold,
+    has_mark,
+    is_plain,
+    is_sign,
+    number,
+)
 from gdtui.tables.grid import Batch, Cells, Held
 from gdtui.tables.kinds import FEW_LEVELS, Kind, find_kind, is_category
+from gdtui.tables.progress import paced, slices
+from gdtui.tables.shapes import read_by_shape
 
+_FIRST_CELLS = 100  # of a batch; fewer than this are as quickly read one by one as by their shapes
 _UNSAVED = (
     "is a formula with no saved value; open the file in a spreadsheet program, recalculate and save it, "
     "or leave the column out with -y and -x"
@@ -33,6 +47,7 @@ class Column:
         self.levels: dict[str, tuple[int, str]] = {}  # of text: the code and the first spelling, by folded value
         self.fault: tuple[int, str] | None = None  # the line and the message of the first cell that cannot be read
         self._missing = {fold(text) for text in missing}
+        self._missing_outlines = {_outline(text) for text in missing}
         self._missing_numbers = [found for text in missing if (found := number(text))]
         self._bare = True
         self._spellings: dict[float, str] = {}  # of the first few values, should they prove to be categories
@@ -66,19 +81,25 @@ class Column:
         joined = "".join(cells)
         if not self._missing and is_plain(joined) and _bare_numbers(cells[:20], ".") is not None:  # the usual case
             self.kind = "number"
-            decimals = (len(cell.partition(".")[2].rstrip()) for cell in cells if "." in cell)
+            decimals = (len(cell.partition(".")[2].rstrip()) for cell in paced(cells) if "." in cell)
             if any(count != 3 for count in decimals):
                 self.mark = self.mark or "."
             if self.mark or "." not in joined:
                 return
+        if self.kind == "number" and not has_mark(joined):
+            return
         filled = self._filled(cells)
-        numbers = {cell: found for cell in dict.fromkeys(filled) if (found := number(cell))}
+        numbers = {cell: found for cell in paced(dict.fromkeys(filled)) if (found := number(cell))}
         if self.kind == "empty" and filled:
             self.kind, self.unit = find_kind(filled, numbers, named=self.named)
         elif self.kind == "empty" and UNSAVED_FORMULA in cells:
             self.kind = "number"  # so that it is refused, and not passed over
         if self.kind == "number" and not self.mark:
-            differing = {cell: n for cell, n in numbers.items() if n.point != n.comma and not self._is_gap(cell, GAPS)}
+            differing = {
+                cell: found
+                for cell, found in paced(numbers.items())
+                if found.point != found.comma and not self._is_gap(cell, GAPS)
+            }
             votes = Counter(found.mark for found in differing.values() if found.mark)
             self.mark = votes.most_common(1)[0][0] if votes else None
             self._doubt = next(iter(differing), None)
@@ -116,7 +137,7 @@ class Column:
         return cell.strip().casefold() in gaps or (bool(self._missing) and fold(cell) in self._missing)
 
     def _filled(self, cells: Sequence[str]) -> list[str]:
-        return [cell for cell in cells if cell != UNSAVED_FORMULA and not self._is_gap(cell, NUMBER_GAPS)]
+        return [cell for cell in paced(cells) if cell != UNSAVED_FORMULA and not self._is_gap(cell, NUMBER_GAPS)]
 
     def _turn_to_text(self, cells: Sequence[str]) -> bool:
         """Recode the rows so far, if these cells show them to be categories: a first P after many Y and N."""
@@ -155,10 +176,23 @@ class Column:
     def _convert(self, cells: Sequence[str], batch: Batch) -> NDArray[np.float64]:
         if self.kind == "number" and (values := _bare_numbers(cells, self.mark or ".")) is not None:
             return values
+        is_long = self.kind == "number" and len(cells) > _FIRST_CELLS
+        if is_long and len(self._spellings) < FEW_LEVELS:  # shapes would not note them
+            self._read_each(cells[:_FIRST_CELLS], cells, batch)
+        if is_long and len(self._spellings) >= FEW_LEVELS and not self.fault:
+            values = read_by_shape(cells, self._shape)
+            odd = np.flatnonzero(np.isnan(values))
+            values[odd] = self._read_each([cells[row] for row in odd.tolist()], cells, batch)
+            if not self.fault:  # or else again, so that no value below the fault is kept
+                return values
+        return self._read_each(cells, cells, batch)
+
+    def _read_each(self, chosen: Sequence[str], cells: Sequence[str], batch: Batch) -> NDArray[np.float64]:
+        """The values of those that are `chosen` from a batch's `cells`, up to the first that cannot be read."""
         read: Callable[[str], float] = {"text": self._code, "flag": self._flag}.get(self.kind, self._number)
         gaps = GAPS if self.kind == "text" else NUMBER_GAPS
-        known = dict.fromkeys(cells, math.nan)
-        for cell in known:
+        known = dict.fromkeys(chosen, math.nan)
+        for cell in paced(known):
             try:
                 if cell == UNSAVED_FORMULA:
                     raise _Unreadable(_UNSAVED)
@@ -169,7 +203,17 @@ class Column:
             except _Unreadable as problem:
                 self._refuse(batch, cells.index(cell), cell, str(problem))
                 break
-        return np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
+        return np.fromiter(map(known.__getitem__, chosen), np.float64, len(chosen))
+
+    def _shape(self, shape: str) -> float | None:
+        """None where the cells of this shape may be gaps or faults, or bring a unit, so that each needs a look."""
+        found = number(shape)
+        if found is None or found.unit not in ("", self.unit) or _outline(shape) in self._missing_outlines:
+            return None
+        try:
+            return self._number(shape)
+        except _Unreadable:
+            return None
 
     def _number(self, cell: str) -> float:
         found = number(cell)
@@ -208,10 +252,18 @@ class _Unreadable(Exception):
     """What is wrong with a cell, worded to follow its text."""
 
 
+def _outline(text: str) -> str:
+    """What a cell has in common with its shape."""
+    return re.sub(r"\d", "1", fold(text))
+
+
 def _bare_numbers(cells: Sequence[str], mark: str) -> NDArray[np.float64] | None:
     """All cells at once, if each is a finite number with nothing around it."""
     if cells and is_plain("".join(cells), mark):
         with suppress(ValueError):
-            values = np.array(cells if mark == "." else [cell.replace(",", ".") for cell in cells], np.float64)
+            values = np.empty(len(cells))
+            for span in slices(len(cells)):
+                part = cells[span] if mark == "." else [cell.replace(",", ".") for cell in cells[span]]
+                values[span] = np.array(part, np.float64)
             return values if np.isfinite(values).all() else None
     return None

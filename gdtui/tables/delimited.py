@@ -13,6 +13,7 @@ from gdtui.tables.cells import is_number
 from gdtui.tables.comments import check_octave_variables, has_comments, is_comment
 from gdtui.tables.grid import Batch, Grid, Row, Share, Wanted
 from gdtui.tables.layout import find_layout, total_label, usual_length
+from gdtui.tables.progress import import_patiently, paced, read_paced
 from gdtui.tables.quotes import ends_in_quotes, swallows_rows
 
 WIDE_GAP = "\x1f"  # stands for two or more spaces, in aligned text whose cells hold single ones
@@ -41,6 +42,7 @@ def open_delimited(stream: io.TextIOWrapper, share: Share, missing: Sequence[str
         final_line = text.rstrip().rpartition("\n")[2] if last else ""
         has_total = total_label(_squeeze(final_line, separator).split(separator))
         if len(text) >= WORTH_ARROW and not has_total and not has_comments(text):
+            import_patiently("pyarrow.csv")
             from gdtui.tables.arrow import parse_block
 
             if parsed := parse_block(_squeeze(text, separator), separator, layout, wanted, missing):
@@ -65,7 +67,7 @@ def open_delimited(stream: io.TextIOWrapper, share: Share, missing: Sequence[str
 
 def _read_block(stream: io.TextIOWrapper, size: int, lines: int = 1, start: str = "") -> str:
     """At least `size` characters, and then `lines` lines."""
-    return "".join([start, stream.read(size), *(_read_line(stream) for _ in range(lines))])
+    return "".join([start, read_paced(stream, size), *(_read_line(stream) for _ in paced(range(lines)))])
 
 
 def _read_line(stream: io.TextIOWrapper) -> str:
@@ -88,7 +90,7 @@ def _rest_of_cell(stream: io.TextIOWrapper, block: str, separator: str) -> str:
 def _squeeze(text: str, separator: str) -> str:
     """Where spaces separate the cells, leave exactly one separator between each two."""
     if separator == WIDE_GAP:
-        return "\n".join(re.sub(r"\s\s+|\t", WIDE_GAP, line.strip()) for line in text.split("\n"))
+        return "\n".join(re.sub(r"\s\s+|\t", WIDE_GAP, line.strip()) for line in paced(text.split("\n")))
     if separator != " ":
         return text
     text = text.replace("\t", " ")
@@ -103,7 +105,7 @@ def _split(text: str, separator: str, first_line: int) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     at = 0
     try:
-        for cells in reader:
+        for cells in paced(reader):
             if reader.line_num > at + 1:  # a quote that was never closed would swallow the rows below it
                 next(csv.reader(lines[at : reader.line_num], reader.dialect, strict=True))
                 if swallows_rows(cells, separator):

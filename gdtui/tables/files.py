@@ -13,6 +13,7 @@ from gdtui.tables import limits
 from gdtui.tables.choice import unique_names
 from gdtui.tables.examples import EXAMPLES, example_path
 from gdtui.tables.grid import Grid, Share
+from gdtui.tables.progress import check_for_cancel, import_patiently, read_paced, slices, wait_for
 from gdtui.tables.table import Source
 from gdtui.tables.text import open_text
 
@@ -63,13 +64,20 @@ def open_grid(source: Source) -> Iterator[Grid]:
 @contextmanager
 def open_frame(frame: Any, source: Source) -> Iterator[Grid]:
     """By way of Parquet, so that a DataFrame gives the same table as its file would."""
-    from gdtui.tables.arrow import open_parquet
-
     limits.check_columns(len(frame.columns))
+    yield _open_parquet(wait_for(lambda: _as_parquet(frame)), source)
+
+
+def _as_parquet(frame: Any) -> BinaryIO:
+    import pandas
+
     frame = frame.set_axis(unique_names([str(name) for name in frame.columns]), axis=1).reset_index(drop=True)
-    mixed = {name: "string" for name, kind in frame.dtypes.items() if kind.kind in "Oc"}
-    frame.astype(mixed).to_parquet(file := io.BytesIO(), compression=None, use_dictionary=False)
-    yield open_parquet(file, source.decimal)
+    for name, kind in frame.dtypes.items():
+        if kind.kind in "Oc" and len(frame):  # in pieces, since spelling out objects holds the GIL
+            pieces = [frame[name].iloc[span].astype("string[pyarrow]") for span in slices(len(frame), 20_000)]
+            frame[name] = pandas.concat(pieces)
+    frame.to_parquet(file := io.BytesIO(), compression=None, use_dictionary=False)
+    return file
 
 
 def _seekable(path: str) -> BinaryIO:
@@ -77,10 +85,17 @@ def _seekable(path: str) -> BinaryIO:
         return open(path, "rb")
     if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("nothing is piped in; try: cat my.csv | gdtui run -")
+    return wait_for(lambda: _copy_of_pipe(path), daemon=True)  # the other end may stay silent for ever
+
+
+def _copy_of_pipe(path: str) -> BinaryIO:
     copy = io.BytesIO()
     with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as pipe:
-        while copy.write(pipe.read(1 << 20)):
+        # Python aborts at exit if a thread that still waits for input holds the lock of a buffer.
+        unbuffered = getattr(pipe, "raw", pipe)
+        while copy.write(unbuffered.read(1 << 20)):
             limits.check(copy.tell(), limits.PIPE, "bytes from a pipe", "save them to a file first")
+            check_for_cancel()
     return copy
 
 
@@ -104,7 +119,7 @@ def _find_format(file: BinaryIO) -> str:
 def _open_unpacked(content: BinaryIO, share: Share, source: Source) -> Grid:
     if _signature(content) in ("zip", "workbook", "parquet"):  # their readers jump about, which unpacking cannot
         copy = io.BytesIO()
-        while copy.write(content.read(1 << 22)):
+        while copy.write(read_paced(content, 1 << 22)):
             share()
         content = copy
     return _open(content, _find_format(content), share, source)
@@ -121,9 +136,7 @@ def _open(file: BinaryIO, kind: str, share: Share, source: Source) -> Grid:
     if kind == "text":
         return open_text(file, share, source)
     if kind == "parquet":
-        from gdtui.tables.arrow import open_parquet
-
-        return open_parquet(file, source.decimal)
+        return _open_parquet(file, source)
     if kind == "npy":
         from gdtui.tables.npy import open_npy
 
@@ -131,6 +144,13 @@ def _open(file: BinaryIO, kind: str, share: Share, source: Source) -> Grid:
     if kind == "pickle":
         raise InputError("this is a pickle, which is never loaded; save the table as CSV or Parquet")
     raise InputError("this file is compressed twice, or in a way that is not read; unpack it first")
+
+
+def _open_parquet(file: BinaryIO, source: Source) -> Grid:
+    import_patiently("pyarrow.parquet")
+    from gdtui.tables.arrow import open_parquet
+
+    return open_parquet(file, source.decimal)
 
 
 def _not_found(path: str) -> InputError:

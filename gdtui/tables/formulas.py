@@ -1,18 +1,20 @@
 """Formulas that were saved without their values, which the spreadsheet reader shows as empty cells or as 0."""
 
-import io
 import posixpath
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import IO, BinaryIO
 from xml.etree import ElementTree
 
 from gdtui.errors import InputError
+from gdtui.tables.progress import LOADED, check_for_cancel, paced
 
 Place = tuple[int, int]
 """A row and a column, from 0."""
+
+PIECE = 1 << 19  # bytes
 
 _FORMULA_END = rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f [^>]*/>)\s*"
 _NO_VALUE = rb"(?!\s*<(?:\w+:)?v(?: [^>]*)?>[^<])"
@@ -27,14 +29,38 @@ def unsaved_formulas(file: BinaryIO, sheet: str) -> list[Place]:
             if "xl/workbook.xml" not in archive.namelist():
                 return []
             book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-            xml = archive.read(_sheet_path(archive, book, sheet))
-        # XlsxWriter saves 0 for every formula, and asks the program that opens the file to work them out.
-        is_stale = any(item.get("fullCalcOnLoad") in ("1", "true") for item in book.iterfind("{*}calcPr"))
-        if is_stale and not re.search(_FORMULA_END + rb"<v>(?!0?<)", xml):
-            return list(_formulas(xml, ("", "0"))) if re.search(_FORMULA_END, xml) else []
-        return list(_formulas(xml, ("",))) if re.search(_FORMULA_END + _NO_VALUE, xml) else []
+            sheet_file = archive.getinfo(_sheet_path(archive, book, sheet))
+            is_stale = any(item.get("fullCalcOnLoad") in ("1", "true") for item in book.iterfind("{*}calcPr"))
+            with archive.open(sheet_file) as xml:
+                placeholders = _placeholders(_pieces(xml, sheet_file.file_size), is_stale=is_stale)
+            with archive.open(sheet_file) as xml:
+                return list(_formulas(xml, placeholders)) if placeholders else []
     except (KeyError, ValueError, ElementTree.ParseError, zipfile.BadZipFile, zlib.error):
         raise InputError("this is not a spreadsheet that can be read; is it damaged?") from None
+
+
+def _pieces(xml: IO[bytes], size: int) -> Iterator[bytes]:
+    """A sheet's text, cut between rows, since a search through all of it would hold the GIL."""
+    rest = b""
+    while more := xml.read(PIECE):
+        rows, end, rest = (rest + more).rpartition(b"row>")
+        yield rows + end
+        check_for_cancel(LOADED * xml.tell() / size)
+    yield rest
+
+
+def _placeholders(pieces: Iterator[bytes], *, is_stale: bool) -> tuple[str, ...]:
+    """What this sheet's formulas have in place of a value; nothing if they all have one."""
+    has_formulas = has_values = has_blanks = False
+    for piece in pieces:
+        if re.search(rb"f[> ]", piece):  # much quicker than the searches below, which stop at every tag
+            has_formulas = has_formulas or bool(re.search(_FORMULA_END, piece))
+            has_values = has_values or bool(re.search(_FORMULA_END + rb"<v>(?!0?<)", piece))
+            has_blanks = has_blanks or bool(re.search(_FORMULA_END + _NO_VALUE, piece))
+    # XlsxWriter saves 0 for every formula, and asks the program that opens the file to work them out.
+    if is_stale and has_formulas and not has_values:
+        return "", "0"
+    return ("",) if has_blanks else ()
 
 
 def _sheet_path(archive: zipfile.ZipFile, book: ElementTree.Element, sheet: str) -> str:
@@ -45,9 +71,9 @@ def _sheet_path(archive: zipfile.ZipFile, book: ElementTree.Element, sheet: str)
     return posixpath.normpath(posixpath.join("/xl", targets[attributes["id"]])).lstrip("/")
 
 
-def _formulas(xml: bytes, placeholders: tuple[str, ...]) -> Iterator[Place]:
+def _formulas(xml: IO[bytes], placeholders: tuple[str, ...]) -> Iterator[Place]:
     row = -1
-    for _, element in ElementTree.iterparse(io.BytesIO(xml)):
+    for _, element in paced(ElementTree.iterparse(xml)):
         if element.tag.rpartition("}")[2] != "row":
             continue
         row = int(element.get("r", row + 2)) - 1

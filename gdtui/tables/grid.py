@@ -1,10 +1,14 @@
 """What every file format yields: names, and the cells below them in batches."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from gdtui.tables.progress import slices
+
+T = TypeVar("T")
 
 Row = tuple[int, list[str]]
 """A line number, and the cells that start on that line."""
@@ -27,6 +31,11 @@ HEAD_ROWS = 2_000
 def head_rows(width: int) -> int:
     """How many rows to look at as text, in a format that knows its numbers."""
     return min(HEAD_ROWS, max(50, 50_000 // max(1, width)))
+
+
+def column_of(rows: Sequence[Sequence[T]], index: int) -> list[T]:
+    """`zip(*rows)` would hold the GIL while it made an iterator for every row."""
+    return [row[index] for span in slices(len(rows)) for row in rows[span]]
 
 
 def numbered_from(first: int) -> Callable[[int], int]:

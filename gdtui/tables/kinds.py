@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from gdtui.tables.cells import FLAG_VALUES, FLAGS, Number, fold, is_sign, number
+from gdtui.tables.progress import paced
 
 Kind = Literal["empty", "number", "flag", "text"]
 
@@ -19,7 +20,7 @@ def find_kind(filled: Sequence[str], numbers: Mapping[str, Number], *, named: bo
     """The kind and the unit, from the cells that are not gaps and the numbers among them."""
     if is_category(filled):
         return "text", ""
-    units = Counter(numbers[cell].unit for cell in filled if cell in numbers)
+    units = Counter(numbers[cell].unit for cell in paced(filled) if cell in numbers)
     signed = sum(count for unit, count in units.items() if not unit or is_sign(unit))
     unit, count = next(((unit, count) for unit, count in units.most_common() if unit), ("", 0))
     in_other_units = units.total() - units[""] - count
@@ -28,12 +29,12 @@ def find_kind(filled: Sequence[str], numbers: Mapping[str, Number], *, named: bo
     if 2 * count <= units.total():  # the cells with a unit are the odd ones
         unit = ""
     readable = max(signed, count + units[""])
-    words = {cell for cell in filled if cell not in numbers}
+    words = {cell for cell in paced(filled) if cell not in numbers}
     is_mixed = len(words) > 10 and 5 * readable < 4 * len(filled) and not named  # such as ticket codes
     has_own_gap_word = len(words) == 1 and min(signed, len(numbers)) > 5
     if (2 * readable >= len(filled) and not is_mixed) or has_own_gap_word:
         return "number", unit
-    flags = [FLAGS[word] for cell in filled if (word := cell.strip().casefold()) in FLAGS]
+    flags = [FLAGS[word] for cell in paced(filled) if (word := cell.strip().casefold()) in FLAGS]
     odd = len(filled) - len(flags)
     if not odd or (len(set(flags)) == 2 and odd <= _typos_allowed(len(flags))):
         return "flag", ""
@@ -44,7 +45,7 @@ def is_category(filled: Sequence[str]) -> bool:
     """Whether cells that are partly numbers, or partly yes and no, are the levels of a category."""
     if len(set(filled)) > 3 * FEW_LEVELS:
         return False
-    counts = Counter(cell.strip() for cell in filled)
+    counts = Counter(cell.strip() for cell in paced(filled))
     numbers = {cell: found for cell in counts if (found := number(cell))}
     if len(numbers) > FEW_LEVELS:
         return False

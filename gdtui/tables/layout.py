@@ -11,7 +11,8 @@ from gdtui.figures import counted
 from gdtui.tables import limits
 from gdtui.tables.cells import is_number, is_word
 from gdtui.tables.comments import SIGNS, is_comment, names_in_comment
-from gdtui.tables.grid import Batch, Row
+from gdtui.tables.grid import Batch, Row, column_of
+from gdtui.tables.progress import paced
 
 TOTALS = ("total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "итого", "всего", "jami")
 _AMONG_ROWS = "Skipped comments among the rows"
@@ -33,12 +34,17 @@ class Layout(NamedTuple):
         if last and _ends_in_total(rows):
             self.notes.append(f"Skipped line {rows[-1][0]}, which sums up the others.")
             rows = rows[:-1]
-        kept = [row for row in rows if self._is_data(*row)]
+        kept = [row for row in paced(rows) if self._is_data(*row)]
         if kept and len(kept) < len(rows):
             self._note_comments(rows, kept)
-        columns = list(zip(*(cells for _, cells in kept), strict=False))
-        by_index = {index: columns[index] if kept else () for index in range(self.width)}
+        table = [cells for _, cells in kept]
+        by_index = {index: column_of(table, index) for index in range(self.width)}
         return Batch(by_index, len(kept), lambda row: kept[row][0], done)
+
+    def is_regular(self, cells: Sequence[object]) -> bool:
+        """Whether a row is data beyond doubt: it has the usual length, and cannot be a comment."""
+        first = cells[0]
+        return len(cells) == self.width == self.length and not (isinstance(first, str) and first.startswith(SIGNS))
 
     def _note_comments(self, rows: Sequence[Row], kept: Sequence[Row]) -> None:
         """A comment among the rows may be the title of a second table, so the first one is pointed out."""
@@ -56,6 +62,8 @@ class Layout(NamedTuple):
         return is_comment(first) and self.starts_with_numbers and not any(map(is_number, cells))
 
     def _is_data(self, line: int, cells: list[str]) -> bool:
+        if self.is_regular(cells):
+            return True
         if cells[0].startswith(SIGNS) and self._is_comment(cells):
             return False
         if len(cells) == self.width == self.length:
@@ -96,10 +104,10 @@ def find_layout(rows: Sequence[Row], separator: str | None = None, *, quoted_lab
     limits.check_columns(length)
     body = [cells for cells in uncommented if len(cells) == length]
     body = body[len(body) // 2 :][-7:]
-    numeric = [i for i in range(length) if sum(is_number(c[i]) for c in body) > sum(is_word(c[i]) for c in body)]
+    numeric = [i for i in paced(range(length)) if sum(is_number(c[i]) for c in body) > sum(is_word(c[i]) for c in body)]
 
     def numbers(cells: list[str]) -> int:
-        return sum(is_number(cells[i]) for i in numeric if i < len(cells))
+        return sum(is_number(cells[i]) for i in paced(numeric) if i < len(cells))
 
     solid = (i for i, cells in enumerate(top) if 2 * numbers(cells) > len(numeric) and not _is_remark(cells))
     first = next(solid, 1)
@@ -114,7 +122,7 @@ def find_layout(rows: Sequence[Row], separator: str | None = None, *, quoted_lab
         below = (i for i in range(at + 1, first) if numbers(top[i]) or not _is_below_names(top[i], numeric))
         start = next(below, max(first, at + 1))
 
-    extents = (_extent(cells) for _, cells in rows[start:] if len(cells) == length)
+    extents = (_extent(cells) for _, cells in paced(rows[start:]) if len(cells) == length)
     filled = length if start < len(top) and _extent(top[start]) == length else max(extents, default=0)
     notes = _notes_on_top(rows, at, start)
     header, labels, width = None, tuple[int, ...](), filled
@@ -192,7 +200,7 @@ def _name_candidates(above: Sequence[Row], length: int, *, spaced: bool, is_numb
 def _find_names(rows: Sequence[Row], candidates: dict[int, list[str]], length: int, numeric: list[int]) -> int | None:
     """Which of the rows above the data names the columns: the fullest, and of equals the last."""
     best, best_rank = None, (False, 0)
-    for at, cells in candidates.items():
+    for at, cells in paced(candidates.items()):
         words, labels = list(filter(is_word, cells)), _labels(cells, numeric)
         fits = _extent(cells) <= length <= len(cells) + 1
         is_title = len(words) < 2 and bool(cells[0].strip()) and length > 1

@@ -1,7 +1,7 @@
 """An array saved by NumPy."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from tokenize import TokenError
 from typing import Any, BinaryIO
@@ -14,6 +14,7 @@ from gdtui.errors import InputError
 from gdtui.tables import limits
 from gdtui.tables.batches import Values, grid_of_columns
 from gdtui.tables.grid import Grid
+from gdtui.tables.progress import paced, slices, wait_for
 
 
 def open_npy(file: BinaryIO, mark: str | None) -> Grid:
@@ -26,10 +27,10 @@ def open_npy(file: BinaryIO, mark: str | None) -> Grid:
     _check(shape, dtype)
     file.seek(0)
     with _refusing_damage():
-        array = np.load(file, allow_pickle=False)
+        array = wait_for(lambda: np.load(file, allow_pickle=False), daemon=True)
     if names := array.dtype.names:
-        return grid_of_columns(names, [_column(array[name]) for name in names], mark)
-    grid = grid_of_columns(None, [_column(column) for column in array.T], mark)
+        return grid_of_columns(names, [_column(array[name]) for name in paced(names)], mark)
+    grid = grid_of_columns(None, [_column(column) for column in paced(array.T)], mark)
     grid.notes.append("An array has no names, so the columns go by their numbers.")
     return grid
 
@@ -56,14 +57,19 @@ def _check(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
     limits.check(math.prod(shape) * dtype.itemsize, 8 * limits.VALUES, "bytes in an array", "save fewer rows")
 
 
+def _in_pieces(values: NDArray[Any], to_text: Callable[[NDArray[Any]], NDArray[np.str_]]) -> list[str]:
+    """NumPy holds the GIL while it makes text."""
+    return [text for span in slices(len(values)) for text in to_text(values[span]).tolist()]
+
+
 def _column(values: NDArray[Any]) -> Values:
     kind = values.dtype.kind
     if kind == "c":
         raise InputError("this array holds complex numbers; save array.real or abs(array)")
     if kind == "S":
-        return np.strings.decode(values, errors="backslashreplace")
+        return _in_pieces(values, lambda part: np.strings.decode(part, errors="backslashreplace"))
     if kind in "mM":  # or else dates would come out as counts of nanoseconds
-        return np.where(np.isnat(values), "", values.astype(str))
+        return _in_pieces(values, lambda part: np.where(np.isnat(part), "", part.astype(str)))
     if kind == "f" and values.itemsize > 8:
         return values.astype(np.float64)
     return values

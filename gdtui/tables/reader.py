@@ -12,29 +12,30 @@ from gdtui.tables.column import Column
 from gdtui.tables.examples import EXAMPLES
 from gdtui.tables.files import open_frame, open_grid
 from gdtui.tables.grid import Batch, Grid, Wanted
+from gdtui.tables.progress import paced, report, reporting, share_reported, wait_for
 from gdtui.tables.table import Preview, Progress, Source, Table
 from gdtui.tables.wording import listed
 
 
 def read_table(source: Source, progress: Progress | None = None, frame: Any = None) -> Table:
     """The target and the features as numbers, of the source or of a DataFrame. Raises InputError rather than guess."""
-    with open_grid(source) if frame is None else open_frame(frame, source) as grid:
+    with reporting(progress), open_grid(source) if frame is None else open_frame(frame, source) as grid:
+        opened = share_reported()
         reading = _Reading(source, grid)
         reading.check()
         for batch in grid.rest(reading.wanted):
             reading.add(batch)
             reading.check(batch.done)
-            if progress:
-                progress(min(batch.done, 1.0))
-        table = reading.finish()
+            report(opened + (1 - opened) * batch.done)
+        table = wait_for(reading.finish)  # NumPy releases the GIL, and one long column can take it a while
     if progress:
         progress(1.0)
     return table
 
 
-def preview(source: Source, rows: int = 5) -> Preview:
+def preview(source: Source, rows: int = 5, progress: Progress | None = None) -> Preview:
     """The first rows, and the columns that they suggest. A bad value is left for `read_table` to report."""
-    with open_grid(source) as grid:
+    with reporting(progress), open_grid(source) as grid:
         reading = _Reading(source, grid)
         choice, _ = reading.choose()
     names = reading.names
@@ -65,6 +66,7 @@ class _Reading:
         }
         for i in self.columns.keys() & grid.texts:
             self.columns[i].kind = "text"
+        self.may_label_rows = {i for i in paced(self.columns) if i in grid.labels or has_id_name(grid.header, i)}
         self.rows = 0
         self.unused_marks: set[str] | None = None  # looked for only when a used column is in doubt
         self.add(grid.head)
@@ -74,19 +76,19 @@ class _Reading:
 
     def add(self, batch: Batch) -> None:
         wanted = self.wanted()
-        for i in wanted:
+        for i in paced(wanted):
             self.columns[i].study(batch.columns[i])
         if self.unused_marks is None and any(column.in_doubt for column in self.columns.values()):
             self.unused_marks = self._marks_of_unused()
         marks = {column.mark for column in self.columns.values() if column.mark} | (self.unused_marks or set())
-        for i in wanted:
+        for i in paced(wanted):
             self.columns[i].add(batch.columns[i], batch, marks, self.grid.separator)
         self.rows += batch.size
 
     def _marks_of_unused(self) -> set[str]:
         head = self.grid.head.columns
         others = {i: Column("", (), None, named=False) for i in head if i not in self.columns}
-        for i, column in others.items():
+        for i, column in paced(others.items()):
             column.study(head[i])
         return {column.mark for column in others.values() if column.mark}
 
@@ -95,7 +97,7 @@ class _Reading:
 
     def check(self, done: float = 0.0) -> None:
         """Stop early for what is sure to be refused in the end."""
-        sure = [column for i, column in self.columns.items() if self._is_sure_to_be_used(i)]
+        sure = [column for i, column in paced(self.columns.items()) if self._is_sure_to_be_used(i)]
         _raise_first_fault(sure)
         check_size(limits.forecast(self.rows, done), len(sure) - 1)
 
@@ -103,8 +105,7 @@ class _Reading:
         column = self.columns[position]
         if column.named:
             return True
-        may_label_rows = position in self.grid.labels or has_id_name(self.grid.header, position)
-        return self.asked.features is None and column.is_numeric and not may_label_rows
+        return self.asked.features is None and column.is_numeric and position not in self.may_label_rows
 
     def finish(self) -> Table:
         choice, left_out = self.choose()

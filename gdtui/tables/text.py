@@ -8,6 +8,7 @@ from gdtui.errors import InputError
 from gdtui.tables import limits
 from gdtui.tables.delimited import open_delimited
 from gdtui.tables.grid import Grid, Share
+from gdtui.tables.progress import read_paced, wait_for
 from gdtui.tables.table import Source
 from gdtui.tables.wording import NOT_A_TABLE
 
@@ -36,7 +37,7 @@ def open_text(file: BinaryIO, share: Share, source: Source) -> Grid:
 
 
 def _find_encoding(file: BinaryIO) -> str:
-    sample = file.read(1 << 20)
+    sample = read_paced(file, 1 << 20)
     file.seek(0)
     if sample.count(0) < 10:  # one byte for each digit, so not UTF-16
         # A table is nearly all digits, which drown the few words that tell the encodings apart.
@@ -44,17 +45,21 @@ def _find_encoding(file: BinaryIO) -> str:
         sample = b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
     if not sample:
         return "utf_8"
-    from chardet import EncodingEra, detect
-
-    if not (encoding := detect(sample, encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]):
+    if not (encoding := wait_for(lambda: _detect(sample))):
         raise InputError(NOT_A_TABLE)
     return encoding
+
+
+def _detect(sample: bytes) -> str | None:
+    from chardet import EncodingEra, detect
+
+    return detect(sample, encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
 
 
 def _read_whole(start: str, stream: io.TextIOWrapper, share: Share) -> str:
     parts, size = [start], len(start)
     with stream:
-        while part := stream.read(1 << 22):
+        while part := read_paced(stream, 1 << 22):
             parts.append(part)
             size += len(part)
             expected = limits.forecast(size, share())

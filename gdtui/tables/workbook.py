@@ -8,19 +8,20 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from gdtui.errors import InputError, quote
 from gdtui.tables import limits
-from gdtui.tables.batches import grid_of_rows
+from gdtui.tables.batches import ValueRow, grid_of_rows, spelled
 from gdtui.tables.cells import UNSAVED_FORMULA, is_number, spell
 from gdtui.tables.choice import find_name
 from gdtui.tables.formulas import Place, unsaved_formulas
 from gdtui.tables.grid import HEAD_ROWS, Grid, Row
 from gdtui.tables.layout import find_layout
+from gdtui.tables.progress import Background, paced, wait_for
 from gdtui.tables.wording import listed
 
 
 class _Sheet(NamedTuple):
     name: str
     top: list[Row]
-    others: Iterator[Row]
+    others: Iterator[ValueRow]
     last_line: int
 
     @property
@@ -30,7 +31,7 @@ class _Sheet(NamedTuple):
 
 def open_workbook(file: BinaryIO, sheet: str | None, mark: str | None) -> Grid:
     try:
-        book = CalamineWorkbook.from_filelike(file)
+        book = wait_for(lambda: CalamineWorkbook.from_filelike(file), daemon=True)
         names = tuple(book.sheet_names)
         if sheet is None:
             chosen = _default_sheet(file, book, mark)
@@ -41,7 +42,7 @@ def open_workbook(file: BinaryIO, sheet: str | None, mark: str | None) -> Grid:
     layout = find_layout(chosen.top)
     if len(names) > 1 and sheet is None:
         layout.notes.insert(0, f"Read sheet {quote(chosen.name)}, one of {len(names)}; --sheet chooses another.")
-    return grid_of_rows(layout, chosen.top, chosen.others, chosen.last_line)._replace(sheets=names)
+    return grid_of_rows(layout, chosen.top, chosen.others, chosen.last_line, mark)._replace(sheets=names)
 
 
 def _default_sheet(file: BinaryIO, book: CalamineWorkbook, mark: str | None) -> _Sheet:
@@ -64,32 +65,48 @@ def _default_sheet(file: BinaryIO, book: CalamineWorkbook, mark: str | None) -> 
 
 
 def _load(file: BinaryIO, book: CalamineWorkbook, name: str, mark: str | None) -> _Sheet:
-    page = book.get_sheet_by_name(name, load_merged_cells=False)
+    # calamine says nothing until it is done, so the share shown is that of the search beside it.
+    with Background(lambda: book.get_sheet_by_name(name, load_merged_cells=False), daemon=True) as loading:
+        try:
+            unsaved = unsaved_formulas(file, name)
+        except InputError:
+            loading.result()  # its own refusal comes first
+            raise
+        page = loading.result()
     values: Iterable[Sequence[object]] = page.iter_rows() if page.end else ()
     last_line = page.total_height + 1
-    if unsaved := unsaved_formulas(file, name):
-        values = _with_formulas(page, unsaved)
-        last_line = len(values)
-    rows = _rows(values, mark)
-    return _Sheet(name, list(islice(rows, HEAD_ROWS)), rows, last_line)
+    if unsaved:
+        values, last_line = _with_formulas(page, values, unsaved)
+    rows = _filled_rows(values)
+    return _Sheet(name, spelled(islice(rows, HEAD_ROWS), mark), rows, last_line)
 
 
-def _with_formulas(page: CalamineSheet, unsaved: list[Place]) -> list[list[object]]:
-    """The sheet with a marker for each formula that has no value. Those may lie outside its filled area."""
-    rows: list[list[object]] = [list(row) for row in page.to_python(skip_empty_area=False)]
-    height = max(len(rows), *(row + 1 for row, _ in unsaved))
-    width = max(*map(len, rows), *(column + 1 for _, column in unsaved), 0)
-    limits.check(height * width, limits.VALUES, "values", "delete the cells far from the table")
-    rows += [[] for _ in range(height - len(rows))]
-    for cells in rows:
-        cells += [None] * (width - len(cells))
-    for row, column in unsaved:
-        rows[row][column] = UNSAVED_FORMULA
-    return rows
+def _with_formulas(
+    page: CalamineSheet, values: Iterable[Sequence[object]], unsaved: list[Place]
+) -> tuple[Iterator[list[object]], int]:
+    """The rows with a marker for each formula that has no value, and their count. Markers may lie outside the page."""
+    _, left = page.start or (0, 0)
+    bottom, right = page.end or (0, 0)
+    marked: dict[int, tuple[int, ...]] = {}
+    for row, column in paced(unsaved):
+        marked[row] = (*marked.get(row, ()), column)
+        bottom, right = max(bottom, row), max(right, column)
+    limits.check((bottom + 1) * (right + 1), limits.VALUES, "values", "delete the cells far from the table")
+
+    def rows() -> Iterator[list[object]]:
+        remaining = iter(values)
+        for row in range(bottom + 1):
+            filled = next(remaining, ())
+            cells: list[object] = [None] * (right + 1)
+            cells[left : left + len(filled)] = filled
+            for column in marked.get(row, ()):
+                cells[column] = UNSAVED_FORMULA
+            yield cells
+
+    return rows(), bottom + 1
 
 
-def _rows(values: Iterable[Sequence[object]], mark: str | None) -> Iterator[Row]:
-    for line, row in enumerate(values, 1):
-        cells = [spell(value, mark) for value in row]
-        if any(map(str.strip, cells)):
-            yield line, cells
+def _filled_rows(values: Iterable[Sequence[object]]) -> Iterator[ValueRow]:
+    for line, row in enumerate(paced(values), 1):
+        if any(isinstance(value, float) or spell(value, None).strip() for value in row):
+            yield line, row

@@ -1,4 +1,7 @@
-"""From a large CSV to converged weights, as whole processes, against pandas and scikit-learn."""
+"""From a large CSV to converged weights, as whole processes, against pandas and scikit-learn.
+
+Also the slowest kinds of table, and the longest that each keeps its reader from being cancelled.
+"""
 
 import os
 import subprocess
@@ -23,6 +26,37 @@ frame = pandas.read_csv(sys.argv[1])
 print(LinearRegression().fit(frame.iloc[:, :-1], frame.iloc[:, -1]).coef_)
 """
 
+WRITE_OTHERS = """
+import sys, numpy as np, pandas
+rng, folder = np.random.default_rng(0), sys.argv[1]
+amounts = [f"${cents / 100:,.2f}" for cents in (100_000 + 9 * rng.permutation(1_000_000)).tolist()]
+pandas.DataFrame({"price": amounts, "y": rng.integers(100, size=len(amounts))}).to_csv(f"{folder}/money", index=False)
+frame = pandas.DataFrame(rng.normal(50, 10, (200_000, 5)).round(5), columns=list("abcdy"))
+frame.to_excel(f"{folder}/sheet.xlsx", index=False, engine="openpyxl")
+frame.to_json(f"{folder}/json", orient="records")
+frame.to_csv(f"{folder}/bz2", index=False, compression="bz2")
+wide = pandas.DataFrame(rng.normal(size=(3000, 2000)).round(4)).add_prefix("x")
+wide.to_csv(f"{folder}/wide", index=False)
+wide.to_parquet(f"{folder}/parquet")
+"""
+
+READ = """
+import sys, time, numpy as np
+from gdtui.tables.reader import read_table
+from gdtui.tables.table import Source
+times = [time.perf_counter()]
+read_table(Source(sys.argv[1]), lambda _: times.append(time.perf_counter()))
+times.append(time.perf_counter())
+print(np.diff(times).max())
+"""
+
+PANDAS_MONEY = """
+import sys, pandas
+pandas.read_csv(sys.argv[1])["price"].str.replace("$", "").str.replace(",", "").astype(float)
+"""
+
+PANDAS_SHEET = "import sys, pandas; pandas.read_excel(sys.argv[1], engine='calamine')"
+
 
 def run(*arguments: str) -> tuple[float, float]:
     """The seconds and the peak memory of one Python process."""
@@ -36,6 +70,31 @@ def run(*arguments: str) -> tuple[float, float]:
 
 
 def measure() -> Iterator[tuple[str, float, str]]:
+    yield from plain_csv()
+    yield from other_tables()
+
+
+def other_tables() -> Iterator[tuple[str, float, str]]:
+    tables = {
+        "money": "1,000,000 different currency cells",
+        "sheet.xlsx": "200,000 x 5 spreadsheet",
+        "json": "200,000 x 5 JSON",
+        "bz2": "200,000 x 5 CSV in bzip2",
+        "wide": "3,000 x 2,000 CSV",
+        "parquet": "3,000 x 2,000 Parquet",
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        run("-c", WRITE_OTHERS, folder)
+        for name, script, target in ("money", PANDAS_MONEY, ">= 2"), ("sheet.xlsx", PANDAS_SHEET, ">= 1"):
+            path = str(Path(folder, name))
+            ours, theirs = zip(*((run("-c", READ, path), run("-c", script, path)) for _ in range(3)), strict=True)
+            yield f"{tables[name]}: times faster than pandas", min(theirs)[0] / min(ours)[0], target
+        for name, what in tables.items():
+            gap = float(subprocess.check_output([sys.executable, "-c", READ, str(Path(folder, name))]))
+            yield f"{what}: longest gap between calls of progress, in seconds", gap, "<= 0.15"
+
+
+def plain_csv() -> Iterator[tuple[str, float, str]]:
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder, "big.csv"))
         gdtui = ("-m", "gdtui", "run", path, "--scale", "-c", "continue")

@@ -79,7 +79,7 @@ def test_too_many_rows_are_refused_long_before_the_end(refusal, monkeypatch):
     monkeypatch.setattr(limits, "ROWS", 500)
     shares = []
     assert "limit of 500 rows" in refusal(text(), progress=shares.append)
-    assert not shares
+    assert not any(shares)
 
 
 def test_more_columns_than_rows(read):

@@ -145,7 +145,7 @@ def test_limits_hold_after_unpacking(refusal, monkeypatch, pack, limit, line, pa
     monkeypatch.setattr(limits, limit, 50_000)
     shares = []
     assert part in refusal(pack(line.encode() * 200_000), progress=shares.append)
-    assert not shares
+    assert not any(shares)
 
 
 @pytest.mark.parametrize("name", ["csv", "npy", "arff", "json lines", "table", "split", "columns", "json rows"])
