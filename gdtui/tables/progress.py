@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from importlib import import_module
-from time import monotonic
+from time import monotonic, sleep
 from typing import IO, AnyStr, Generic, TypeVar
 
 from gdtui.tables.table import Progress
@@ -60,6 +60,9 @@ def report(share: float = 0.0) -> None:
             listener.progress(listener.share)
         except Exception as reason:
             raise _Cancelled(reason) from None
+        # NumPy often drops the GIL for an instant. That is too short for the screen's thread to wake and take it,
+        # yet restarts the timer after which Python would hand it over.
+        sleep(0.0002)
         listener.due = monotonic() + INTERVAL
 
 

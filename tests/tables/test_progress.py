@@ -44,6 +44,7 @@ FORMATS = {
 def always_due(monkeypatch):
     """So that the calls do not depend on the speed of the machine."""
     monkeypatch.setattr(progress, "monotonic", iter(range(10**12)).__next__)
+    monkeypatch.setattr(progress, "sleep", lambda _: None)
 
 
 def raising(error, after=0):
