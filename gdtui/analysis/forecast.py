@@ -10,6 +10,7 @@ from gdtui.analysis.reference import best
 from gdtui.engine.arrays import Floats
 from gdtui.engine.defaults import default_alpha
 from gdtui.engine.descent import Descent
+from gdtui.engine.interrupt import on_matrix
 from gdtui.engine.models.linear import Linear
 from gdtui.engine.models.model import TOLERANCE, Model
 from gdtui.engine.replay.status import alpha_limit
@@ -58,7 +59,7 @@ def settling_limit(descent: Descent) -> float | None:
     if theta is None or (hessian := model.hessian(theta)) is None:
         return None
     free = _free(model, theta, np.zeros(model.size))
-    steepest = np.linalg.eigvalsh(hessian[np.ix_(free, free)]).max(initial=0.0)
+    steepest = on_matrix(np.linalg.eigvalsh, hessian[np.ix_(free, free)]).max(initial=0.0)
     return 2 * widening / float(steepest) if steepest > 1e-300 else None
 
 

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from gdtui.analysis import units, wording
 from gdtui.analysis.answer import Diagnosis, Fix
 from gdtui.analysis.attempts import SUITABLE, Attempt, affordable_steps, attempt
@@ -12,8 +14,9 @@ from gdtui.engine.defaults import default_alpha
 from gdtui.engine.descent import Descent
 from gdtui.figures import counted, figure, round_down
 
-CLEARLY = 0.7  # of the run's own cost
+CLEARLY = 0.75  # of the run's own cost
 WORTH = 0.08  # of the best constant's cost: a smaller gain is not worth advice
+UNEVEN = 3  # times 1, from which the size of a feature may hold a network back
 LEARNED = 0.97  # of the best constant's cost
 
 
@@ -72,12 +75,12 @@ class _Inquiry:
             return f"{said}. The lowest is {figure(self.best.cost)}."
         return f"{said}. The best constant has {figure(self.model.baseline)}."
 
-    def _helps(self, afresh: bool, **changes: object) -> Attempt | None:
+    def _helps(self, afresh: bool, worth: float = WORTH, /, **changes: object) -> Attempt | None:
         """The attempt, which is then on offer, if it does clearly better, and no worse on held-out rows."""
         tried, unfixed = attempt(self.descent, self.steps, afresh, **changes), self.unfixed
         if tried is None or not tried.cost < LEARNED * self.model.baseline or tried.val_cost > unfixed.val_cost:
             return None
-        if not (tried.cost < CLEARLY * unfixed.cost and unfixed.cost - tried.cost > WORTH * self.model.baseline):
+        if not (tried.cost < CLEARLY * unfixed.cost and unfixed.cost - tried.cost > worth * self.model.baseline):
             return None
         self.offers.append(tried)
         return tried
@@ -119,18 +122,31 @@ class _Inquiry:
         tuned = next(filter(None, (self._helps(afresh, alpha=rate) for rate in rates)), None)
         if tuned and (cause := self._blame_alpha(tuned, afresh)):
             self.causes.insert(0, cause)
-        if model.network and not model.scaled:
-            scaled = self._helps(True, scale=True, start_w="default", alpha=SUITABLE)
+        sizes = np.hypot(model.data.mean, model.data.std)[:-1]
+        if model.network and not model.scaled and (sizes.max() > UNEVEN or sizes.min() < 1 / UNEVEN):
+            scaled = self._helps(True, 0.0, scale=True, start_w="default", alpha=SUITABLE)
             if scaled and (not tuned or scaled.cost < CLEARLY * tuned.cost):
                 said = f"Its features are not scaled. With scaling: {self._achievement(scaled)}."
                 self.causes.append(Cause("feature-scale", (), said))
         # A run that is learning well can often be driven lower, but only by fitting noise.
+        if self.unfixed.cost > CLEARLY * model.baseline and (model.l1 or model.l2):
+            self._look_at_penalty()
         if not self.offers and self.unfixed.cost > CLEARLY * model.baseline:
             bolder = self._helps(afresh, alpha=round_down(5 * usual))
             if bolder and (cause := self._blame_alpha(bolder, afresh)):
                 self.causes.append(cause)
             if model.network and settings.optimizer != "adam":
                 self._helps(afresh, optimizer="adam", alpha=SUITABLE)
+
+    def _look_at_penalty(self) -> None:
+        """From the start, since weights that a penalty has taken to 0 may pass no gradient."""
+        penalties = {name: value for name in ("l1", "l2") if (value := getattr(self.settings, name))}
+        for share in (0.01, 0.0):
+            smaller = {name: float(f"{share * value:.3g}") for name, value in penalties.items()}
+            if tried := self._helps(True, **smaller):
+                said = f"The penalty outweighs the rows. With a smaller one: {self._achievement(tried)}."
+                self.causes.insert(0, Cause("penalty-too-large", (), said))
+                return
 
     def _blame_alpha(self, tuned: Attempt, afresh: bool) -> Cause | None:
         """After a reset, it may have been the reset alone that helped."""
@@ -145,14 +161,16 @@ class _Inquiry:
 
     def _achievement(self, tried: Attempt) -> str:
         said = f"a cost of {figure(tried.end.cost)} after {counted(tried.steps)}"
-        is_comparable = math.isfinite(self.unfixed.cost) and tried.end.settings.l2 == self.settings.l2
+        is_comparable = math.isfinite(self.unfixed.cost) and not self._moves_optimum(tried)
         return f"{said} instead of {figure(self.unfixed.end.cost)}" if is_comparable else said
+
+    def _moves_optimum(self, tried: Attempt) -> bool:
+        return (tried.end.settings.l1, tried.end.settings.l2) != (self.settings.l1, self.settings.l2)
 
     def _fix(self, tried: Attempt) -> Fix:
         message, state = f"{wording.commands(tried.commands)}: {self._achievement(tried)}", tried.end.state
-        moves_optimum = tried.end.settings.l2 != self.settings.l2
-        if moves_optimum:
-            message += ", where it has converged; this changes the optimum"
+        if moves_optimum := self._moves_optimum(tried):
+            message += "; this changes the optimum"
         return Fix(
             tried.commands, _forecast(tried), moves_optimum, tried.end.cost, tried.steps, False, message, state.val_cost
         )

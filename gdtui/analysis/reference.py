@@ -7,7 +7,8 @@ import numpy as np
 
 from gdtui.analysis import newton, softmax
 from gdtui.engine.arrays import Floats
-from gdtui.engine.interrupt import CheckCancel, never_cancel
+from gdtui.engine.data import LARGE
+from gdtui.engine.interrupt import CheckCancel, check_current, patiently
 from gdtui.engine.models.linear import Linear
 from gdtui.engine.models.model import Model
 from gdtui.engine.models.network import Network
@@ -16,6 +17,8 @@ from gdtui.figures import counted, listed
 
 CORNERED_VALUES = 50_000  # a cost with corners takes about a hundred passes over its table to solve
 SURE = 12.0  # a margin beyond which a row has no say in a logistic fit
+TIES = "Other weights fit just as well, because some columns repeat others."
+ROUNDED_POWERS = "Some powers repeat others, to within rounding; centring a far-off column may fit better."
 TOO_LARGE = "The optimum cannot be found for numbers of this size."
 NOT_FLAT = "The search for the optimum did not end where the gradient is 0, so it is not shown."
 
@@ -49,7 +52,7 @@ def best_if_ready(model: Model) -> Best | None:
     return _known.get(model)
 
 
-def best(model: Model, check_cancel: CheckCancel = never_cancel) -> Best:
+def best(model: Model, check_cancel: CheckCancel = check_current) -> Best:
     if (found := best_if_ready(model)) is None:
         if model.network:
             found = _solve_softmax(model.network, check_cancel)
@@ -74,10 +77,10 @@ def best_at(model: Linear, theta: Floats) -> Best:
         cost = model.cost_at(theta)
     else:  # in NumPy, so as not to wait for the compiler
         with np.errstate(all="ignore"):
-            cost, _ = model.cost_and_gradient(theta, model.rows)
+            cost, _ = patiently(model.cost_and_gradient, theta, model.rows, is_long=model.rows.size > LARGE)
     rounding = 0.0 if model.classes else model.cost.loss(1e-14 * float(abs(theta) @ model.sensitivity), 0.0)
-    ties = "Other weights fit just as well, because some columns repeat others." if len(model.bowl.flat) else ""
-    return Best(theta, cost if cost > rounding else 0.0, ties)
+    ties = ROUNDED_POWERS if model.data.degree > 1 else TIES
+    return Best(theta, cost if cost > rounding else 0.0, ties if len(model.bowl.flat) else "")
 
 
 def _solve(model: Linear, check_cancel: CheckCancel) -> Best:
@@ -86,7 +89,8 @@ def _solve(model: Linear, check_cancel: CheckCancel) -> Best:
     solution = newton.solve(model, check_cancel)
     if solution is None or not np.isfinite((found := best_at(model, solution.theta)).cost or 0.0):
         return Best(note=TOO_LARGE)
-    if model.classes and not (model.l1 or model.l2) and (apart := _separation(model, found)):
+    may_separate, is_long = model.classes and not (model.l1 or model.l2), model.data.table.size > LARGE
+    if may_separate and (apart := patiently(_separation, model, found, is_long=is_long)):
         return Best(note=f"There is no finite optimum: {separation_in_words(apart)}.", separable=apart)
     if not solution.is_flat:
         return Best(note=NOT_FLAT)

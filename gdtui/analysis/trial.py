@@ -23,7 +23,7 @@ FEWEST_STEPS = 100
 def affordable_steps(descent: Descent, long: bool = False) -> int:
     """Counted in work and not in time, so that the same question always gets the same answer."""
     model, batch = descent.model, descent.segment.batches.size
-    if not model.compiled:
+    if not (model.compiled and model.data):  # a formula's steps are quick, but not the test for its convergence
         return max(INTERPRETED_STEPS) if long else min(INTERPRETED_STEPS)
     if not model.linear:
         return max((LONG_VISITS if long else TRIAL_VISITS) // model.visits(batch), FEWEST_STEPS)

@@ -1,14 +1,17 @@
 """A table of numbers, and the few rows that can stand for it under squared error."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from gdtui.engine.arrays import Floats
+from gdtui.engine.interrupt import check_current, on_matrix
+from gdtui.engine.matrices import WIDE, gram, is_conditioned
 from gdtui.errors import InputError, quote
 
 BLOCK = 100_000  # cells handled at a time, which fit in the processor's cache
+LARGE = 400_000  # cells
 
 
 class Data:
@@ -35,15 +38,19 @@ class Data:
         self.target = "y" if target is None else str(target)
         self.labels = tuple(map(str, labels))
         self.table = np.empty((self.rows, self.width + 2))
-        for part in self._blocks():
+        self.largest = 1.0
+        """No number in it is further from 0."""
+        for part in self._blocks(BLOCK // (self.width + 2) + 1):
             block = self.table[part]
             block[:, :-2], block[:, -2], block[:, -1] = x[part], 1.0, y[part]
-            if not np.isfinite(block).all():
+            largest = float(np.maximum(block.max(), -block.min()))
+            if not largest < np.inf:
                 i, j = np.argwhere(~np.isfinite(block))[0]
                 name = (*self.features, "", self.target)[j]
                 raise InputError(
                     f"row {part.start + i} of {quote(name)} is {block[i, j]}; drop or fill such rows first"
                 )
+            self.largest = max(self.largest, largest)
 
     @property
     def x(self) -> Floats:
@@ -63,9 +70,10 @@ class Data:
 
         return hashlib.sha256(self.table.data).hexdigest()
 
-    def _blocks(self) -> list[slice]:
-        size = max(BLOCK // (self.width + 2), 8 * self.width)
-        return [slice(first, first + size) for first in range(0, self.rows, size)]
+    def _blocks(self, size: int) -> Iterator[slice]:
+        for first in range(0, self.rows, size):
+            check_current()
+            yield slice(first, first + size)
 
     @cached_property
     def factor(self) -> Floats:
@@ -78,34 +86,51 @@ class Data:
         origin = self.table[0].copy()
         origin[-2] = 0.0
         order = np.r_[self.width, : self.width, self.width + 1]
-        blocks = self._blocks()
+        size = max(BLOCK // (self.width + 2), 8 * self.width)
         with np.errstate(all="ignore"):
-            if len(blocks) > 1:
+            if self.rows > size or self.rows > self.width > WIDE:
                 # Sums of products are several times faster, but square the condition number.
                 # They serve only where that costs no more than four digits.
-                shifted = (self.table[part] - origin for part in blocks)
-                products = np.sum([block.T @ block for block in shifted], axis=0)[np.ix_(order, order)]
+                products = np.zeros((self.width + 2, self.width + 2))
+                for part in self._blocks(size):
+                    products += on_matrix(gram, self.table[part] - origin)
+                products = products[np.ix_(order, order)]
                 norms = np.sqrt(products.diagonal())
                 in_range = ((norms > 1e-140) & (norms < 1e140)).all()
-                if in_range and np.linalg.cond(products / norms / norms[:, None]) < 1e4:
-                    return np.asarray(np.linalg.cholesky(products).T)
+                if in_range and is_conditioned(products / norms / norms[:, None], 1e4):
+                    return np.asarray(on_matrix(np.linalg.cholesky, products).T)
             factor = np.empty((0, self.width + 2))
-            for part in blocks:
+            for part in self._blocks(size):
                 stacked = np.vstack([factor, (self.table[part] - origin)[:, order]])
-                factor = np.asarray(np.linalg.qr(stacked, mode="r"))
+                factor = np.asarray(on_matrix(np.linalg.qr, stacked, "r"))
         if not np.isfinite(factor).all():
             raise InputError("the table's numbers are too large to work with; divide them by a power of ten")
         return factor
 
     @cached_property
+    def _moments(self) -> tuple[Floats, Floats]:
+        """A large table's come from two passes, since they are often all that it is asked for."""
+        first = np.delete(self.table[0], -2)
+        if self.table.size > LARGE and self.largest < 1e100:
+            size = BLOCK // (self.width + 2) + 1
+            offset = np.sum([(self.table[part] - self.table[0]).sum(axis=0) for part in self._blocks(size)], axis=0)
+            mean = self.table[0] + offset / self.rows
+            centred = (self.table[part] - mean for part in self._blocks(size))
+            std = np.sqrt(np.sum([np.einsum("ij,ij->j", block, block) for block in centred], axis=0) / self.rows)
+            if ((std > 1e-100) | (offset == 0)).all():  # or else the squares may have underflowed
+                return np.delete(mean, -2), np.delete(std, -2)
+        std = np.hypot.reduce(self.factor[1:, 1:], axis=0, initial=0.0) / np.sqrt(self.rows)
+        return first + self.factor[0, 1:] / self.factor[0, 0], std
+
+    @property
     def mean(self) -> Floats:
         """Of each feature, then of the target."""
-        return np.asarray(np.delete(self.table[0], -2) + self.factor[0, 1:] / self.factor[0, 0])
+        return self._moments[0]
 
-    @cached_property
+    @property
     def std(self) -> Floats:
         """Of each feature, then of the target."""
-        return np.asarray(np.hypot.reduce(self.factor[1:, 1:], axis=0, initial=0.0) / np.sqrt(self.rows))
+        return self._moments[1]
 
     @property
     def spread(self) -> float:
@@ -129,4 +154,6 @@ class Data:
     def class_name(self, k: int) -> str | float:
         """As the table has it."""
         value = float(self.classes[k])
-        return self.labels[int(value)] if self.labels else value
+        if self.labels:
+            return self.labels[int(value)]
+        return int(value) if value.is_integer() and abs(value) < 2**53 else value

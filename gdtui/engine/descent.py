@@ -16,12 +16,14 @@ from gdtui.engine.interrupt import Interrupt, Interrupted
 from gdtui.engine.models.model import Model
 from gdtui.engine.models.own_gradient import Gradient
 from gdtui.engine.replay.segment import Segment
+from gdtui.engine.replay.status import alpha_limit
 from gdtui.engine.run import Run
 from gdtui.engine.search import Stop
 from gdtui.engine.settings import MAX_STEP, START, Settings, number, numbers, read_option, whole
 from gdtui.engine.state import State
+from gdtui.engine.timelines.moment import Moment
 from gdtui.engine.timelines.replayed import Replayed
-from gdtui.engine.timelines.timeline import Moment, Timeline
+from gdtui.engine.timelines.timeline import Timeline
 from gdtui.engine.variables import Names
 from gdtui.expressions import Expression, parse
 
@@ -68,6 +70,7 @@ class Descent:
     def _open(self, runs: list[Run], current: int) -> None:
         self.runs, self.run = runs, runs[current]
         self._observers: list[Callable[[State], object]] = []
+        self._single_steps = 0
         self.interrupt = Interrupt()
         """Set it, from any thread, to end the current move at a valid state."""
         self.due: Callable[[], bool] = lambda: True
@@ -95,11 +98,11 @@ class Descent:
 
     @property
     def model(self) -> Model:
-        return self.moment.chunk.model
+        return self.moment.model
 
     @property
     def theta(self) -> Floats:
-        return np.array(self.moment.chunk.records.theta[0])
+        return np.array(self.moment.theta)
 
     @property
     def cost(self) -> float:
@@ -155,24 +158,38 @@ class Descent:
         except KeyboardInterrupt:
             self._arrive(Stop(place.step, "interrupted"))
             raise
-        self._arrive(place)
         if place.reason == "interrupted":
             self.interrupt.clear()
-        return self.state
+        return self._arrive(place)
 
     def goto(self, step: int) -> State:
         """Go to a step, earlier or later. Only an overflow or an interruption cuts the way short."""
         step, reached = whole("the step", step), self.timeline.reached
         if step <= reached:
-            return self._arrive(Stop(self.timeline.nearest(step, upwards=step > self.run.position)))
-        chunks = self.timeline.chunks(reached + 1, step, self.interrupt.check)
-        self._follow((Stop(chunk.records.last) for chunk in chunks), start=reached)
+            return self._follow(self._back_to(self.timeline.nearest(step, upwards=step > self.run.position)))
+        self._follow(map(Stop, self.timeline.advance(step, self.interrupt.check)), start=reached)
         if not self.stop.reason and self.timeline.ends_at(self.stop.step):
             self.stop = Stop(self.stop.step, "end")
         return self.state
 
+    def _back_to(self, step: int) -> Iterator[Stop]:
+        self.timeline.fetch(step, self.interrupt.check)
+        yield Stop(step)
+
     def step(self, count: int = 1) -> State:
+        following = self.run.position + 1
+        if type(count) is int and count == 1 and self._is_at_hand(following):
+            return self._arrive(Stop(following))
         return self.goto(min(self.run.position + whole("the number of steps", count), MAX_STEP))
+
+    def _is_at_hand(self, step: int) -> bool:
+        """A loop that takes one step at a time is soon served from steps that are taken ahead, many at once."""
+        segment, self._single_steps = self.timeline.segment_at(step), self._single_steps + 1
+        if segment is None or self._observers or not segment.model.compiled:
+            return False
+        if self._single_steps > 16 and step == segment.recent.last + 1:
+            segment.window(step, step + min(self._single_steps, 1024, segment.chunk_size) - 1)
+        return segment.recent.first <= step <= segment.recent.last
 
     def back(self, count: int = 1) -> State:
         return self.goto(max(self.run.position - whole("the number of steps", count), 0))
@@ -225,13 +242,16 @@ class Descent:
         theta = model.placed(model.adopt(self.theta, self.model), w, b)
         if settings == self.settings and np.array_equal(theta, self.theta):
             return self._arrive(Stop(step))
-        return self.enter(Run(timeline.edited(step, settings, theta), step, step), instead=step == self.run.end)
+        edited = timeline.edited(step, settings, theta)
+        alpha_limit(edited.segments[-1])  # on a wide table this is the long part, and until now nothing has changed
+        return self.enter(Run(edited, step, step), instead=step == self.run.end)
 
     def reset(self) -> State:
         """Begin again from the start, with the current settings. The old run is kept."""
         return self._restart(self.timeline.replayed.restarted(self.settings))
 
     def _restart(self, timeline: Timeline) -> State:
+        alpha_limit(timeline.replayed.segments[0])  # as in `set`
         return self.enter(Run(timeline), instead=self.run.end == 0)
 
     def enter(self, run: Run, instead: bool = False) -> State:

@@ -49,6 +49,8 @@ def _table(X: Any, y: Any, features: Sequence[str] | None, target: str | None) -
 
 def features_from(X: Any, data: Data) -> Floats:
     """New rows for a table. A DataFrame that has the table's columns may have them in any order, and others too."""
+    if hasattr(X, "to_frame") and {str(label) for label in X.index} & set(data.features):  # one row, with its names
+        X = X.to_frame().T
     if hasattr(X, "columns"):
         columns = {str(name): name for name in X.columns}
         lacking = [name for name in data.features if name not in columns]

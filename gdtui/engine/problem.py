@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gdtui.engine.data import Data
+from gdtui.engine.interrupt import patiently
 from gdtui.engine.models.boosting import Boosting
 from gdtui.engine.models.linear import Linear
 from gdtui.engine.models.model import Model
@@ -41,7 +42,8 @@ class Problem:
         if settings.shape not in self._built:
             key = settings.degree, settings.split
             if key not in self._trainings:
-                self._trainings[key] = Training(self.data, settings)
+                is_long = settings.degree > 1 or bool(settings.split)
+                self._trainings[key] = patiently(Training, self.data, settings, is_long=is_long)
             self._built[settings.shape] = (self.build or MODELS[settings.kind])(self._trainings[key], settings)
         return self._built[settings.shape]
 

@@ -94,19 +94,28 @@ def joined(parts: list[Records]) -> Records:
     return Records(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("steps", *FIELDS)))
 
 
+def kept_steps(first: int, last: int, start: int, sparse: int = 1) -> Steps | None:
+    """Both ends, and the milestones and evenly spaced steps between them, counted from `start`. None if it is all."""
+    first, last = first - start, last - start
+    stride = 1 << (last * sparse // EVENLY_KEPT).bit_length()
+    if stride == 1:
+        return None
+    milestones = _milestones(sparse)
+    milestones = milestones[milestones.searchsorted(first) : milestones.searchsorted(last)]
+    return start + _distinct(
+        np.concatenate([(first, last), milestones, np.arange(first + -first % stride, last, stride)])
+    )
+
+
 def thinned(records: Records, start: int, spikes: bool, sparse: int = 1) -> Records:
-    """The milestones and evenly spaced steps counted from `start`, both ends, and the highest cost between each two.
+    """The `kept_steps`, and for `spikes` the highest cost between each two.
 
     `sparse` keeps so many times fewer. It divides PER_DOUBLING, so the powers of two always stay.
     """
-    first, last = records.first - start, records.last - start
-    stride = 1 << (last * sparse // EVENLY_KEPT).bit_length()
-    if stride == 1:
+    wanted = kept_steps(records.first, records.last, start, sparse) if len(records) > 2 else None
+    if wanted is None:
         return records[np.arange(len(records))]  # a copy, so that the buffer behind it can go
-    milestones = _milestones(sparse)
-    milestones = milestones[milestones.searchsorted(first) : milestones.searchsorted(last)]
-    wanted = np.concatenate([(first, last), milestones, np.arange(first + -first % stride, last, stride)])
-    kept = _distinct(records.steps.searchsorted(wanted + start))
+    kept = _distinct(records.steps.searchsorted(wanted))
     if spikes:
         cost = records.cost
         rises = np.flatnonzero(np.maximum.reduceat(cost, kept)[:-1] > cost[kept[:-1]])

@@ -27,6 +27,7 @@ class Training(Data):
         if settings.degree == 1 and not settings.validation:  # the same table, so it is not copied
             self.table, self.rows, self.width = whole.table, whole.rows, whole.width
             self.features, self.target, self.labels = whole.features, whole.target, whole.labels
+            self.largest = whole.largest
             return
         (x, names), y = _with_powers(whole, settings.degree), whole.y
         if settings.validation:

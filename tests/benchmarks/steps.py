@@ -2,6 +2,7 @@
 
 import resource
 import time
+from functools import partial
 
 import numpy as np
 from sklearn.linear_model import SGDRegressor
@@ -62,6 +63,29 @@ def logistic(x, y, alpha, steps):
         w, b = w - alpha / len(y) * (x.T @ errors), b - alpha * errors.mean()
 
 
+def absolute(x, y, alpha, steps):
+    w, b, log = np.zeros(x.shape[1]), 0.0, []
+    for _ in range(steps):
+        errors = x @ w + b - y
+        log.append(np.mean(abs(errors)))
+        signs = np.sign(errors)
+        w, b = w - alpha / len(y) * (x.T @ signs), b - alpha * signs.mean()
+
+
+def double_well(alpha, steps):
+    w = 2.0
+    for _ in range(steps):
+        w -= alpha * (4 * w**3 - 6 * w + 1)
+
+
+def one_at_a_time(x, y, steps, *fields):
+    descent = Descent(x, y, alpha=2e-4)
+    for _ in range(steps):
+        state = descent.step()
+        for name in fields:
+            getattr(state, name)
+
+
 def faster(theirs, ours):
     return seconds(theirs, 2) / seconds(ours)
 
@@ -95,16 +119,29 @@ def measure():
     yield "300,000 steps on rent: times faster than NumPy", ratio, ">= 300"
     ratio = faster(lambda: adam(x, y, 0.01, 300_000), lambda: Descent(x, y, alpha=0.01, optimizer="adam").step(300_000))
     yield "Adam, 300,000 steps on rent: times faster than NumPy", ratio, ">= 150"
+    ratio = faster(lambda: plain(x, y, 2e-4, 5000), lambda: one_at_a_time(x, y, 5000))
+    yield "one step() at a time on rent: times faster than NumPy", ratio, ">= 1"
+    ratio = faster(lambda: plain(x, y, 2e-4, 5000), lambda: one_at_a_time(x, y, 5000, "cost", "w"))
+    yield "the same, reading the cost and w at each", ratio, ">= 1"
+    formula = {"formula": "w**4 - 3*w**2 + w", "alpha": 1e-7, "start_w": 2}
+    ratio = faster(lambda: double_well(1e-7, 1_000_000), lambda: Descent(**formula).step(1_000_000))
+    yield "a formula, a million steps: times faster than plain Python", ratio, ">= 2"
     x, y = table(1_000_000, 4)
     ratio = faster(lambda: plain(x, y, 0.1, 1500), lambda: Descent(x, y, alpha=0.1).step(1500))
     yield "1,500 steps on 1,000,000 x 4: times faster than NumPy", ratio, ">= 100"
     yield "SGD, 3 epochs, 1,000,000 x 4: times faster than SGDRegressor", sgd(1_000_000, 4, 3), ">= 2"
     yield "SGD, 3 epochs, 100,000 x 50: times faster than SGDRegressor", sgd(100_000, 50, 3), ">= 2"
-    yield "SGD, 2,000 epochs, 500 x 4: times faster than SGDRegressor", sgd(500, 4, 2000), ">= 1"
+    yield "SGD, 2,000 epochs, 500 x 4: times faster than SGDRegressor", sgd(500, 4, 2000), ">= 1.5"
     x, y = table(500, 4)
     ratio = faster(lambda: mini_batch(x, y, 0.1, 1000), lambda: Descent(x, y, alpha=0.1, batch_size=64).epoch(1000))
     yield "batches of 64, 1,000 epochs, 500 x 4: times faster than NumPy", ratio, ">= 10"
-    x, y = table(100_000, 10)
-    y = 1.0 * (y > 0)
-    ratio = faster(lambda: logistic(x, y, 0.1, 200), lambda: Descent(x, y, alpha=0.1, cost="logistic").step(200))
-    yield "logistic, 200 steps, 100,000 x 10: times faster than NumPy", ratio, ">= 1"
+    for rows, width, targets in ((100_000, 10, (1, 2)), (2_000, 500, (1.5, 1.5))):
+        x, values = table(rows, width)
+        for cost, loop, y, target in zip(
+            ("logistic", "mae"), (logistic, absolute), (1.0 * (values > 0), values), targets, strict=True
+        ):
+            ratio = faster(
+                partial(loop, x, y, 0.1, 200),
+                lambda x=x, y=y, cost=cost: Descent(x, y, alpha=0.1, cost=cost).step(200).cost,
+            )
+            yield f"{cost}, 200 steps, {rows:,} x {width}: times faster than NumPy", ratio, f">= {target}"

@@ -85,6 +85,7 @@ def test_a_frame_is_predicted_by_its_columns_names(table):
     descent = Descent(frame, target="y")
     descent.step(5)
     assert descent.predict(frame[["y", "c", "a", "b"]]) == pytest.approx(descent.predict(table[0]))
+    assert descent.predict(frame.iloc[3][::-1]) == pytest.approx(descent.predict(table[0])[3:4])
     assert descent.predict(table[0][3]) == pytest.approx(descent.predict(table[0])[3:4])
     for bad, words in [(frame[["a", "b", "y"]], "no column 'c'"), ([1, 2], "needs 3 values"), ([1, np.nan, 2], "gap")]:
         with pytest.raises(InputError, match=words):

@@ -4,13 +4,15 @@ For squared error it is an exact bowl, whose bottom is the least-squares fit. Fo
 their curvature stays under.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from gdtui.engine import matrices
 from gdtui.engine.arrays import Floats
 from gdtui.engine.costs import Cost
 from gdtui.engine.data import Data
+from gdtui.engine.interrupt import check_current, on_matrix
 from gdtui.engine.models.curvature import Curvature
 from gdtui.engine.models.scaling import Scaling
 
@@ -30,8 +32,12 @@ class Bowl:
         root = x / np.sqrt(self._data.rows)
         if not (self._l2 and self._cost.curvature):
             return np.asarray(root)
-        ridge = np.eye(self._parameters.weights, self._parameters.size) * np.sqrt(2 * self._l2 / self._cost.curvature)
-        return np.vstack([root, ridge * np.reshape(ratio, (-1, 1))])
+        check_current()
+        stacked = np.zeros((len(root) + self._parameters.weights, self._parameters.size))
+        stacked[: len(root)] = root
+        np.fill_diagonal(stacked[len(root) :], np.sqrt(2 * self._l2 / self._cost.curvature) * ratio)
+        check_current()
+        return stacked
 
     @cached_property
     def _least_squares(self) -> tuple[Floats, Floats]:
@@ -42,19 +48,18 @@ class Bowl:
         data, parameters = self._data, self._parameters
         standard = Scaling.standard(data, parameters)
         rows = standard.compressed(data)
+        check_current()
         root = self._root(rows[:, :-1], self._scaling.scale / standard.scale)
         target = np.append(rows[:, -1] / np.sqrt(data.rows), np.zeros(len(root) - len(rows)))
         if parameters.has_bias:  # the first row is the target's mean, which is b; its rounding would swamp the rest
             target[0] = 0.0
         norms = _column_norms(root)
-        u, singular, vt = np.linalg.svd(root / norms)
-        rank = int((singular > FLAT * singular[0]).sum())
-        theta = (target @ u[:, :rank] / singular[:rank]) @ vt[:rank] / norms
-        theta = parameters.join(parameters.weights_of(theta), data.mean[-1])
-        flat = np.where(abs(vt[rank:]) > FLAT, vt[rank:], 0.0) / norms
+        solution, free = matrices.least_squares(root / norms, target, FLAT)
+        theta = parameters.join(parameters.weights_of(solution / norms), data.mean[-1])
+        flat = np.where(abs(free) > FLAT, free, 0.0) / norms
         if len(flat):  # of the many optima, take the one with the smallest weights, as scikit-learn does
             flat_w, w = parameters.weights_of(flat) / standard.scale, parameters.weights_of(theta) / standard.scale
-            theta -= np.linalg.lstsq(flat_w.T, w)[0] @ flat
+            theta -= on_matrix(np.linalg.lstsq, flat_w.T, w)[0] @ flat
         line = standard.to_original(theta)
         effect = abs(line) * parameters.join(np.hypot(data.mean, data.std)[:-1], 1.0)
         return np.where(effect > 4e-16 * parameters.size * effect.max(), line, 0.0), flat
@@ -76,10 +81,10 @@ class Bowl:
     @cached_property
     def curvature(self) -> Curvature:
         """A cost made of straight lines has none of its own, so it borrows that of half the squared error."""
-        _, singular, directions = np.linalg.svd(self.root, full_matrices=False)
         with np.errstate(all="ignore"):
-            values = (self._cost.curvature or 1.0) * singular[: self.rank] ** 2
-        return Curvature(values, directions[: self.rank], exact=self._cost.squared)
+            singular = matrices.singular_values(self.root)[: self.rank]
+            values = (self._cost.curvature or 1.0) * singular**2
+        return Curvature(values, partial(matrices.singular_directions, self.root, singular), exact=self._cost.squared)
 
     def bottom_along(self, theta: Floats, j: int) -> float:
         along = self.root[:, j] / self.sensitivity[j]
@@ -93,8 +98,8 @@ class Bowl:
     @cached_property
     def _whitening(self) -> Floats:
         """Turns a gradient into the change of predictions that it calls for, jointly and for each parameter."""
-        jointly = np.linalg.pinv(self.root / self.sensitivity, rtol=FLAT).T
-        return np.vstack([jointly, np.eye(self._parameters.size)]) / self.sensitivity
+        jointly = on_matrix(partial(np.linalg.pinv, rtol=FLAT), self.root / self.sensitivity).T
+        return np.asarray(np.vstack([jointly, np.eye(self._parameters.size)]) / self.sensitivity)
 
     def pull(self, gradients: Floats) -> Floats:
         """The size of each gradient, freed of the columns' sizes and correlations."""
@@ -110,5 +115,8 @@ def _lengths(columns: Floats) -> Floats:
 
 
 def _column_norms(matrix: Floats) -> Floats:
-    norms = np.hypot.reduce(matrix, axis=0, initial=0.0)
+    with np.errstate(all="ignore"):
+        norms = _lengths(matrix) if matrix.shape[1] > matrices.WIDE else np.zeros(matrix.shape[1])
+    doubtful = ~((norms > 1e-140) & (norms < 1e140))  # hypot is slow, but its squares never leave the range
+    norms[doubtful] = np.hypot.reduce(matrix[:, doubtful], axis=0, initial=0.0)
     return np.where(norms > 0, norms, 1.0)

@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdtui.engine import costs, optimizers
+from gdtui.engine.arrays import Floats
 from gdtui.engine.interrupt import CheckCancel, never_cancel
-from gdtui.engine.models import linear_kernel, network_kernel
+from gdtui.engine.models import formula_kernel, linear_kernel, network_kernel
 from gdtui.engine.parameters import Parameters
 from gdtui.engine.records import Records
 from gdtui.engine.replay.background import COMPILER
+from gdtui.engine.replay.batches import Rows
 from gdtui.engine.settings import Settings
 
-WORTH_COMPILING = 400_000
+WORTH_COMPILING = linear_kernel.LARGE
 """Table cells to visit in one call: about a tenth of a second for the interpreter."""
 
 CHUNK_VISITS = 8_000_000
@@ -24,7 +26,7 @@ CHUNK_VISITS = 8_000_000
 
 # The kernel allocates nothing, and counting references to its slices would take most of its time.
 NUMBA_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
-SOURCES = (costs, optimizers, linear_kernel, network_kernel)
+SOURCES = (costs, optimizers, linear_kernel, network_kernel, formula_kernel)
 
 
 class Kernels(NamedTuple):
@@ -55,6 +57,22 @@ class Compiler:
             wait([self._job], timeout=0.02)
         return self._job.result()
 
+    def descend(
+        self,
+        spec: object,
+        settings: Settings,
+        rows: Rows,
+        alphas: Floats,
+        records: Records,
+        ceiling: float,
+        visits: int,
+        check_cancel: CheckCancel,
+    ) -> int:
+        """A step for each alpha, of so many `visits` each. Returns how many of them stay below `ceiling`."""
+        kernel, log = self.kernels(len(alphas) * visits, check_cancel).descend, linear_kernel.log_of(records)
+        optimizer, batch = linear_kernel.OPTIMIZER_CODES[settings.optimizer], (rows.batch_size, rows.left_in_epoch)
+        return kernel(log, rows.values, *batch, spec, optimizer, settings.rates, alphas, ceiling)
+
     def _compile(self) -> Kernels:
         from importlib.util import find_spec
 
@@ -77,18 +95,30 @@ NETWORK = Compiler(
     Kernels(network_kernel.descend, network_kernel.evaluate),
     network_kernel.spec((1, 1), Parameters.linear(1, bias=True), Settings(), 1),
 )
+FORMULA = Compiler(Kernels(formula_kernel.descend, formula_kernel.evaluate), formula_kernel.spec("w", ["w", "w"]))
 
 
 @cache
 def _inline_helpers() -> None:
-    entries = (*LINEAR.interpreted, *NETWORK.interpreted, linear_kernel.row_terms, linear_kernel.update)
+    from numba.extending import register_jitable
+
+    choices: dict[Any, Sequence[Callable[..., Any]]] = {
+        linear_kernel.row_terms: linear_kernel.ROW_TERMS,
+        linear_kernel.update: linear_kernel.UPDATES,
+        formula_kernel.elementary: formula_kernel.ELEMENTARY_FUNCTIONS,
+    }
+    special = (*LINEAR.interpreted, *NETWORK.interpreted, *FORMULA.interpreted, *choices, linear_kernel.sum_by_fours)
     for module in SOURCES:
         for function in vars(module).values():
-            is_own = isinstance(function, FunctionType) and function.__module__ == module.__name__
-            if is_own and function not in entries:
+            if (
+                isinstance(function, FunctionType)
+                and function.__module__ == module.__name__
+                and function not in special
+            ):
                 _inline(function)
-    _inline_choice(linear_kernel.row_terms, linear_kernel.ROW_TERMS)
-    _inline_choice(linear_kernel.update, linear_kernel.UPDATES)
+    for function, each in choices.items():
+        _inline_choice(function, each)
+    register_jitable(fastmath={"reassoc", "contract"}, **NUMBA_OPTIONS)(linear_kernel.sum_by_fours)
 
 
 def _inline(function: Callable[..., Any]) -> Any:

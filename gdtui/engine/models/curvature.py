@@ -1,6 +1,8 @@
 """How sharply a cost bends, in each of its own directions. This decides which alphas work."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +12,13 @@ from gdtui.engine.arrays import Floats
 @dataclass(frozen=True, eq=False)
 class Curvature:
     values: Floats  # the Hessian's eigenvalues, largest first, without those that are 0
-    directions: Floats  # one unit row for each value
+    find_directions: Callable[[], Floats]
     exact: bool = True  # or else the true curvature is nowhere larger
+
+    @cached_property
+    def directions(self) -> Floats:
+        """One unit row for each value."""
+        return self.find_directions()
 
     @property
     def largest(self) -> float:

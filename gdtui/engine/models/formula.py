@@ -2,9 +2,15 @@
 
 import numpy as np
 
+from gdtui.engine import loop
 from gdtui.engine.arrays import Floats
+from gdtui.engine.interrupt import CheckCancel
+from gdtui.engine.models import compiler, formula_kernel
 from gdtui.engine.models.function import Function
 from gdtui.engine.parameters import Parameters
+from gdtui.engine.records import Records
+from gdtui.engine.replay.batches import Rows
+from gdtui.engine.settings import Settings
 from gdtui.errors import InputError, quote
 from gdtui.expressions import Expression, parse
 
@@ -20,6 +26,25 @@ class Formula(Function):
         self._names = parameters.symbols
         self._slopes = [self.formula.derivative(name) for name in self._names]
         super().__init__(self._value, np.ones(parameters.size), self._exact_slope, parameters)
+        self._spec = formula_kernel.spec(self._names, [each.tree for each in (*self._slopes, self.formula)])
+        self.compiled = self._spec is not None
+
+    def visits(self, batch_size: int = 0) -> int:
+        return 20 + 3 * len(self._spec.operations) if self._spec else 1
+
+    def descend(
+        self, settings: Settings, rows: Rows, alphas: Floats, records: Records, ceiling: float, check: CheckCancel
+    ) -> loop.Progress:
+        if self._spec is None:
+            return super().descend(settings, rows, alphas, records, ceiling, check)
+        spec = self._spec._replace(values=self._spec.values.copy())  # threads share a model
+        steps = compiler.FORMULA.descend(spec, settings, rows, alphas, records, ceiling, self.visits(), check)
+        try:
+            if steps < len(alphas):  # it has overflowed, or left its domain
+                self.cost_and_gradient(records.theta[steps + 1], rows.values)
+        except InputError as error:
+            return loop.Progress(steps, str(error))
+        return loop.Progress(steps)
 
     def _defined(self, expression: Expression, theta: Floats, what: str) -> float:
         value = expression(dict(zip(self._names, theta, strict=True)))

@@ -7,7 +7,8 @@ import numpy as np
 
 from gdtui.engine import loop
 from gdtui.engine.arrays import Flags, Floats, Steps
-from gdtui.engine.interrupt import CheckCancel, never_cancel
+from gdtui.engine.interrupt import CheckCancel, never_cancel, on_matrix, patiently
+from gdtui.engine.matrices import WIDE
 from gdtui.engine.models import compiler, linear_kernel
 from gdtui.engine.models.bowl import Bowl
 from gdtui.engine.models.curvature import Curvature
@@ -79,11 +80,13 @@ class Linear(TableModel):
     def descend(
         self, settings: Settings, rows: Rows, alphas: Floats, records: Records, ceiling: float, check: CheckCancel
     ) -> loop.Progress:
-        visits = len(rows.values) * (self.size + 1) if rows.batch_size else (len(records) - 1) * rows.values.size
-        kernel = compiler.LINEAR.kernels(visits + 6 * len(records), check).descend
-        optimizer = linear_kernel.OPTIMIZER_CODES[settings.optimizer]
-        log, batch = linear_kernel.log_of(records), (rows.batch_size, rows.left_in_epoch)
-        return loop.Progress(kernel(log, rows.values, *batch, self._spec, optimizer, settings.rates, alphas, ceiling))
+        visits = (self.visits(rows.batch_size) + 6) * (records.last - records.first) // max(len(alphas), 1)
+        steps = compiler.LINEAR.descend(self._spec, settings, rows, alphas, records, ceiling, visits, check)
+        return loop.Progress(steps)
+
+    def can_leap(self, settings: Settings) -> bool:
+        is_plain = settings.method.plain and not (settings.schedule or self.l1 or self.l2 or self.own_gradient)
+        return is_plain and settings.batch_size == 1 and settings.uses_batches(self.data) and self.data.largest < 1e30
 
     # Its rows.
 
@@ -172,7 +175,8 @@ class Linear(TableModel):
         rows = self._exact_rows
         x, ridge = rows[:, :-1], self.ridge_gradient(np.ones(self.size))
         with np.errstate(all="ignore"):
-            hessian = (x.T * self.bends(self.predict(theta, rows), rows[:, -1])) @ x / self.data.rows + np.diag(ridge)
+            weighted = x.T * self.bends(self.predict(theta, rows), rows[:, -1])
+            hessian = on_matrix(np.matmul, weighted, x) / self.data.rows + np.diag(ridge)
         return hessian if np.isfinite(hessian).all() else None
 
     @property
@@ -207,8 +211,23 @@ class Linear(TableModel):
     def safe_alpha(self, settings: Settings, theta: Floats) -> float:
         alpha = 1 / (self._steepest(settings) or 1.0)
         if not self.cost.curvature:  # its steps never shrink, so they set how finely it can land
-            return min(alpha * self.data.spread / 50, 0.5 / self.l2 if self.l2 else math.inf)
+            smooth = 0.0 if settings.uses_batches(self.data) else self._typical_error()
+            return min(alpha * max(self.data.spread / 50, smooth), 0.5 / self.l2 if self.l2 else math.inf)
         return alpha / 4 if settings.uses_batches(self.data) else alpha  # well inside the limit, for less jitter
+
+    def _typical_error(self) -> float:
+        """The median error of a fit that outliers do not sway, or 0 for a short table.
+
+        Over moves of that size, the corners of many rows blend into a smooth bowl.
+        """
+        x, y = self.sample[:, :-1] / self.sensitivity, self.sample[:, -1]
+        if len(y) < max(200, 20 * self.size):
+            return 0.0
+        weights = np.ones(len(y))
+        for _ in range(10):
+            errors = abs(y - x @ np.linalg.lstsq(x * weights[:, None], y * weights)[0])
+            weights = 1 / np.sqrt(np.maximum(errors / self.data.spread, 1e-6))
+        return float(np.median(errors))
 
     def journey(self, theta: Floats) -> float:
         size = 1.0 if self.classes else float(np.hypot(self.data.mean[-1], self.data.std[-1]))
@@ -227,10 +246,21 @@ class Linear(TableModel):
             return self.bowl.pull(self.slopes(thetas, gradients) / yardstick) / (TOLERANCE / 10)
 
     def converged(self, thetas: Floats, gradients: Floats, start: Floats) -> Flags:
+        if self.size > WIDE and self._are_steep(thetas, gradients):
+            return np.zeros(len(thetas), dtype=bool)
         near = self.shortfall(thetas, gradients) <= 1
         if self.classes and not (self.l1 or self.l2) and near.any():
-            near &= self._bends_every_way(thetas[near.argmax()])
+            is_long = self.data.table.size > linear_kernel.LARGE
+            near &= patiently(self._bends_every_way, thetas[near.argmax()], is_long=is_long)
         return near
+
+    def _are_steep(self, thetas: Floats, gradients: Floats) -> bool:
+        """Whether the slopes alone rule out convergence at all these points, which saves solving for the bowl."""
+        with np.errstate(all="ignore"):
+            column = 1.0 if self.scaled and self.parameters.has_bias else self.data.largest / self.scaling.scale.min()
+            column = max(column, 1.0) + np.sqrt(2 * self.l2)  # none is larger, in root mean square
+            yardstick = self.data.largest + 1e-6 * column * abs(thetas).sum(axis=1) if self.cost.squared else 1.0
+            return bool((abs(self.slopes(thetas, gradients)).max(axis=1) > 10 * TOLERANCE * column * yardstick).all())
 
     def _bends_every_way(self, theta: Floats) -> bool:
         """Where classes can be separated the slope fades too, but the curvature fades with it."""

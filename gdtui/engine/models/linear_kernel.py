@@ -1,16 +1,17 @@
 """`loop.descend` and `Linear.cost_and_gradient`, tuned: one number at a time, for numba to compile.
 
 The interpreter runs the same code for a few steps, and must give the same bits. So there is no `fastmath`, no power,
-and no function whose rounding differs between NumPy and the C library.
+and no function whose rounding differs between NumPy and the C library. Only `sum_by_fours` is free of that, since
+the interpreter is never given a step that is large enough for it.
 """
 
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from gdtui.engine.arrays import Floats
+from gdtui.engine.arrays import Floats, Steps
 from gdtui.engine.costs import COSTS, Cost
-from gdtui.engine.optimizers import OPTIMIZERS, Optimizer, shrink, with_alpha
+from gdtui.engine.optimizers import OPTIMIZERS, Optimizer, gradient_descent, shrink, with_alpha
 from gdtui.engine.parameters import Parameters
 from gdtui.engine.records import Records
 from gdtui.engine.settings import Settings
@@ -19,6 +20,10 @@ from gdtui.engine.settings import Settings
 COST_CODES = {name: code for code, name in enumerate(COSTS)}
 OPTIMIZER_CODES = {name: code for code, name in enumerate(OPTIMIZERS)}
 LOGISTIC = COST_CODES["logistic"]
+LARGE = 400_000  # cells in one step, which is then always compiled
+
+Sums = tuple[float, float, float]
+"""The rows' losses; the product of their 1 + odds, less 1, so that one logarithm serves all; and their scores."""
 
 
 class Spec(NamedTuple):
@@ -32,6 +37,7 @@ class Spec(NamedTuple):
 
 
 class Log(NamedTuple):
+    steps: Steps
     theta: Floats
     gradient: Floats
     cost: Floats
@@ -45,7 +51,7 @@ def spec(parameters: Parameters, settings: Settings, rows: int) -> Spec:
 
 
 def log_of(records: Records) -> Log:
-    return Log(records.theta, records.gradient, records.cost, records.score, records.memory)
+    return Log(records.steps, records.theta, records.gradient, records.cost, records.score, records.memory)
 
 
 def _for_one_row(cost: Cost) -> Callable[..., Any]:
@@ -102,27 +108,57 @@ def logistic_terms(z: float, y: float) -> tuple[float, float, float]:
     return -wrong * margin, odds, -side * (wrong + (1.0 - wrong) * odds) / (1.0 + odds)
 
 
+def tally(z: float, y: float, sums: Sums, spec: Spec) -> tuple[Sums, float]:
+    """With one more row, and that row's slope."""
+    cost, product, score = sums
+    if spec.cost == LOGISTIC:
+        loss, odds, slope = logistic_terms(z, y)
+        product += odds + product * odds
+    else:
+        loss, slope = row_terms(spec.cost, z, y)
+    cost += loss
+    if product > 1e300:
+        cost, product = cost + math.log1p(product), 0.0
+    if spec.classifies:
+        score += 1.0 if (z > 0) == (y > 0) else 0.0
+    else:
+        score += (z - y) * (z - y)
+    return (cost, product, score), slope
+
+
+def sum_by_fours(theta: Floats, gradient: Floats, rows: Floats, share: float, spec: Spec, size: int) -> Sums:
+    """Four rows share each load of theta and the gradient, and the compiler may add in any order."""
+    sums = 0.0, 0.0, 0.0
+    for j in range(size):
+        gradient[j] = 0.0
+    for i in range(len(rows) // 4):
+        first, second, third, fourth = rows[4 * i], rows[4 * i + 1], rows[4 * i + 2], rows[4 * i + 3]
+        a = b = c = d = 0.0
+        for j in range(size):
+            a, b = a + first[j] * theta[j], b + second[j] * theta[j]
+            c, d = c + third[j] * theta[j], d + fourth[j] * theta[j]
+        sums, a = tally(a, first[size], sums, spec)
+        sums, b = tally(b, second[size], sums, spec)
+        sums, c = tally(c, third[size], sums, spec)
+        sums, d = tally(d, fourth[size], sums, spec)
+        a, b, c, d = share * a, share * b, share * c, share * d
+        for j in range(size):
+            gradient[j] += a * first[j] + b * second[j] + c * third[j] + d * fourth[j]
+    return sums
+
+
 def measure(log: Log, k: int, rows: Floats, count: int, spec: Spec, size: int) -> None:
     """Fill in record k's gradient, cost and score, as means over `count` rows."""
     theta, gradient, share = log.theta[k], log.gradient[k], 1.0 / count
-    cost = score = product = 0.0  # `product` is that of the rows' 1 + odds, less 1: one logarithm serves them all
-    for i in range(len(rows)):
+    sums, done = (0.0, 0.0, 0.0), 0
+    if len(rows) * (size + 1) >= LARGE:
+        sums, done = sum_by_fours(theta, gradient, rows, share, spec, size), len(rows) // 4 * 4
+    for i in range(done, len(rows)):
         row = rows[i]
-        z, y = predict(row, theta, size), row[size]
-        if spec.cost == LOGISTIC:
-            loss, odds, slope = logistic_terms(z, y)
-            product += odds + product * odds
-        else:
-            loss, slope = row_terms(spec.cost, z, y)
-        cost += loss
-        if product > 1e300:
-            cost, product = cost + math.log1p(product), 0.0
-        if spec.classifies:
-            score += 1.0 if (z > 0) == (y > 0) else 0.0
-        else:
-            score += (z - y) * (z - y)
+        sums, slope = tally(predict(row, theta, size), row[size], sums, spec)
         for j in range(size):
             gradient[j] = (gradient[j] if i else 0.0) + slope * (share * row[j])
+    cost, product, score = sums
     if product:
         cost += math.log1p(product)
     cost /= count
@@ -131,6 +167,19 @@ def measure(log: Log, k: int, rows: Floats, count: int, spec: Spec, size: int) -
             cost += spec.l2 * theta[j] * theta[j] + spec.l1 * abs(theta[j])
             gradient[j] += 2.0 * spec.l2 * theta[j]
     log.cost[k], log.score[k] = cost, score / count
+
+
+def leap(theta: Floats, rows: Floats, spec: Spec, rates: Any, size: int) -> bool:
+    """Plain steps of one row each and no penalty, which are not written down. False if their numbers grow large."""
+    is_modest = True
+    for i in range(len(rows)):
+        row = rows[i]
+        z = predict(row, theta, size)
+        slope = tally(z, row[size], (0.0, 0.0, 0.0), spec)[1]
+        for j in range(size):
+            theta[j] = gradient_descent(theta[j], slope * row[j], theta, theta, rates)
+        is_modest &= abs(z) < 1e100
+    return is_modest
 
 
 def stays_below(log: Log, k: int, size: int, ceiling: float) -> bool:
@@ -160,7 +209,7 @@ def descend(
     alphas: Floats,
     ceiling: float,
 ) -> int:
-    """Fill the log from its first record on, and return how many steps stay below `ceiling`."""
+    """Fill the log from its first record on, and return how many stay below `ceiling`. Its steps may have gaps."""
     arguments = log, rows, batch, left, spec, optimizer, rates, alphas, ceiling
     # Given a fixed size, the compiler unrolls the short loops, which halves the time of a step.
     if spec.size == 2:
@@ -193,6 +242,11 @@ def descend_with_size(
         if spec.l1 > 0:
             for j in range(spec.weights):
                 log.theta[k, j] = shrink(log.theta[k, j], alphas[k - 1] * spec.l1)
+        skipped = log.steps[k] - log.steps[k - 1] - 1
+        if skipped:
+            if not leap(log.theta[k], rows[last : last + skipped], spec, rates, size):
+                return k - 1
+            last += skipped
         if batch:
             count = min(batch, left)
             first, last = last, last + count

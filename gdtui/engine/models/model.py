@@ -119,6 +119,10 @@ class Model:
     ) -> loop.Progress:
         return loop.descend(self.cost_and_gradient, self.parameters, settings, rows, alphas, records, ceiling)
 
+    def can_leap(self, settings: Settings) -> bool:
+        """Whether `descend` takes records with gaps, which is quicker than writing down every step."""
+        return False
+
     def converged(self, thetas: Floats, gradients: Floats, start: Floats) -> Flags:
         return np.asarray(~gradients.any(axis=1))
 

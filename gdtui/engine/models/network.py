@@ -144,11 +144,9 @@ class Network(TableModel):
         self, settings: Settings, rows: Rows, alphas: Floats, records: Records, ceiling: float, check: CheckCancel
     ) -> loop.Progress:
         if self._is_small(rows.batch_size):
-            kernel = compiler.NETWORK.kernels(len(alphas) * self.visits(rows.batch_size), check).descend
-            optimizer = linear_kernel.OPTIMIZER_CODES[settings.optimizer]
-            log, batch = linear_kernel.log_of(records), (rows.batch_size, rows.left_in_epoch)
+            spec, visits = self._spec(), self.visits(rows.batch_size)
             return loop.Progress(
-                kernel(log, rows.values, *batch, self._spec(), optimizer, settings.rates, alphas, ceiling)
+                compiler.NETWORK.descend(spec, settings, rows, alphas, records, ceiling, visits, check)
             )
         scores: list[float] = []
 

@@ -9,7 +9,7 @@ from gdtui.engine.activations import sigmoid
 from gdtui.engine.arrays import Floats, Steps
 from gdtui.engine.costs import COSTS, Cost, softmax
 from gdtui.engine.data import Data
-from gdtui.engine.interrupt import CheckCancel, never_cancel
+from gdtui.engine.interrupt import CheckCancel, never_cancel, patiently
 from gdtui.engine.models.model import Model
 from gdtui.engine.models.scaling import Scaling
 from gdtui.engine.parameters import Parameters
@@ -151,7 +151,7 @@ class TableModel(Model):
     def _shared_rows(self, data: Data) -> Floats:
         key = data is self.data, self.scaled, self.scaling.parameters.has_bias, self._is_recoded
         if key not in self.data.prepared:
-            self.data.prepared[key] = self._prepared(data.table)
+            self.data.prepared[key] = patiently(self._prepared, data.table, is_long=data.table.size > 10_000_000)
         return self.data.prepared[key]
 
     @cached_property

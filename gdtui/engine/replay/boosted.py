@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdtui.engine.arrays import Floats, Steps
-from gdtui.engine.interrupt import CheckCancel, never_cancel
+from gdtui.engine.interrupt import CheckCancel, never_cancel, patiently
 from gdtui.engine.models.boosting import Boosting, Singles, Tree, singles
 from gdtui.engine.models.model import Model
 from gdtui.engine.parameters import norm
@@ -38,10 +38,10 @@ class BoostedSegment(Segment):
         self._latest = Predictions(self._sum(start, model.x), self._sum(start, self._held_out[0]))
         self._extras: dict[int, tuple[float, float]] = {}  # each step's val_cost and gradient norm
         with np.errstate(all="ignore"):
-            self._records = self._record(start, self._latest)
-        if not np.isfinite(self._records.largest):
+            self.recent = self._record(start, self._latest)
+        if not np.isfinite(self.recent.largest):
             raise InputError("the cost or its gradient is not a finite number at these predictions")
-        super().__init__(model, settings, Batches(), self._records)
+        super().__init__(model, settings, Batches(), self.recent)
         if fault := self.usable_alphas(start, 1)[1]:
             raise InputError(fault)
         self._random, self._drawn = np.random.RandomState(model.seed), 0
@@ -54,19 +54,20 @@ class BoostedSegment(Segment):
 
     @property
     def checkpoints(self) -> Records:
-        return self._thinned(self._records)
+        return self._thinned(self.recent)
 
     def window(self, first: int, last: int, check_cancel: CheckCancel = never_cancel) -> Records:
         new: list[Records] = []
-        try:
-            while self.reached < min(last, self.last_finite):
-                check_cancel()
-                with np.errstate(all="ignore"):
-                    new += self._step()
-        finally:
-            if new:
-                self._records = joined([self._records, *new])
-        return self._records.between(first, last)
+        with self._lock:
+            try:
+                while self.reached < min(last, self.last_finite):
+                    check_cancel()
+                    with np.errstate(all="ignore"):
+                        new += self._step()
+            finally:
+                if new:
+                    self.recent = joined([self.recent, *new])
+            return self.recent.between(first, last)
 
     def _step(self) -> list[Records]:
         """The next record, unless the run ends here."""
@@ -90,7 +91,8 @@ class BoostedSegment(Segment):
             self._random.seed(self.model.seed)
             self._random.randint(0, 2**31 - 1, step)
         self._drawn = step + 1
-        return self.model.grow(self._latest.training, alpha, self._random)
+        is_long = self.model.visits() > 20_000_000
+        return patiently(self.model.grow, self._latest.training, alpha, self._random, is_long=is_long)
 
     def _record(self, step: int, z: Predictions) -> Records:
         """The gradient is that of each row's own loss."""

@@ -1,7 +1,9 @@
 """A stretch of a run between two edits. Its past is recomputed from checkpoints, not stored."""
 
+from collections.abc import Iterator
 from concurrent.futures import Future
 from functools import cached_property
+from threading import RLock
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from gdtui.engine.interrupt import CheckCancel, never_cancel
 from gdtui.engine.models.compiler import CHUNK_VISITS
 from gdtui.engine.models.model import Model
 from gdtui.engine.models.own_gradient import WrongShape
-from gdtui.engine.records import Records, joined, thinned
+from gdtui.engine.records import Records, joined, kept_steps, thinned
 from gdtui.engine.replay.background import GATHERER
 from gdtui.engine.replay.batches import Batches, Rows
 from gdtui.engine.settings import MAX_STEP, SCHEDULE_NAMES, Settings
@@ -21,6 +23,7 @@ CHUNK_CELLS = 500_000  # of a chunk's records, and of the rows gathered for it
 CHUNK_ROWS = 1 << 16  # so that gathering for one chunk overlaps the steps of the one before
 INTERPRETED_CHUNK = 256  # steps
 TAIL = 16, 200  # the fewest and the most steps that stay at hand behind the latest, for the trail and for stepping back
+LEAP = 512  # steps, from which it is worth leaving them out of the records
 TAIL_CELLS = 100_000
 
 
@@ -38,10 +41,14 @@ class Segment:
         self._schedule = parse(settings.schedule, SCHEDULE_NAMES) if settings.schedule else None
         self.stall_reviews: dict[int, bool] = {}  # whether it was getting nowhere, at each step reviewed
         self._checkpoints = [checkpoints]
-        self._recent = checkpoints[-1:]
-        self._rows_ahead: tuple[int, Future[Rows]] | None = None
+        self.recent = checkpoints[-1:]
+        """The steps in a row that were last asked for."""
+        self._lock = RLock()  # a state reads its fields when it is asked, which may be on any thread
+        self._rows_ahead: tuple[range, Future[Rows]] | None = None
         cells = sum(values.size for values in self.origin.fields.values())
         self.chunk_size = self._choose_chunk_size(cells)
+        self._leaps = model.can_leap(settings)
+        self._leap_size = min(CHUNK_ROWS, CHUNK_CELLS // (model.size + 1)) if self._leaps else self.chunk_size
         self._tail = int(np.clip(TAIL_CELLS // cells, *TAIL))
         # A large network keeps fewer checkpoints, which it can since its stall is not told from them.
         self._sparse = 1
@@ -78,7 +85,8 @@ class Segment:
             # A user's gradient that fails here stays 0, so the first step finds the fault again and shows it.
             if isinstance(error, WrongShape) or not model.own_gradient:
                 raise
-        if not np.isfinite([record.largest, segment.on_all_rows(record).largest]).all():
+        is_modest = model.linear and all(x < 1e30 for x in (model.linear.data.largest, record.largest))
+        if not (is_modest or np.isfinite([record.largest, segment.on_all_rows(record).largest]).all()):
             raise InputError("the cost or its gradient is not a finite number at these parameters")
         if fault := segment.usable_alphas(step, 1)[1]:
             raise InputError(fault)
@@ -124,25 +132,43 @@ class Segment:
     @property
     def checkpoints(self) -> Records:
         """They are also the thinned history."""
-        if len(self._checkpoints) > 1:
-            self._checkpoints = [self._thinned(joined(self._checkpoints))]
-        return self._checkpoints[0]
+        with self._lock:
+            if len(self._checkpoints) > 1:
+                self._checkpoints = [self._thinned(joined(self._checkpoints))]
+            return self._checkpoints[0]
 
     def _thinned(self, records: Records) -> Records:
         return thinned(records, self.start, spikes=self.exact, sparse=self._sparse)
 
+    def advance(self, last: int, check_cancel: CheckCancel) -> Iterator[int]:
+        """On to this step, as far as the steps are finite, telling of each place at which it could stay."""
+        while self.reached < min(last, self.last_finite):
+            count = min(self._leap_size, last - self.reached)
+            with self._lock:
+                if self._leaps and self.recent.last == self.reached and last - self.reached - count >= self._tail:
+                    check_cancel()
+                    self._leap(count, check_cancel)
+                else:
+                    self.window(self.reached + count, self.reached + count, check_cancel)
+            yield self.reached
+
     def window(self, first: int, last: int, check_cancel: CheckCancel = never_cancel) -> Records:
         """Every step from `first` to `last`, as far as they are finite."""
-        recent = self._recent
-        if first < recent.first or recent.last < min(first - 1, self.reached):
-            checkpoint = self.checkpoints.between(self.start, first)[-1:]
-            if not checkpoint.first <= recent.last < first:
-                self._recent = checkpoint
-        while (end := self._recent.last) < min(last, self.last_finite):
-            steps = min(self.chunk_size, last - end)
-            known = self._recent.between(min(first, end - max(self._tail - steps, 0)), end)
-            self._extend(known, steps, check_cancel)
-        return self._recent.between(first, last)
+        with self._lock:
+            recent = self.recent
+            if first < recent.first or recent.last < min(first - 1, self.reached):
+                checkpoint = self.checkpoints.between(self.start, first)[-1:]
+                if not checkpoint.first <= recent.last < first:
+                    self.recent = checkpoint
+            while (end := self.recent.last) < min(last, self.last_finite):
+                check_cancel()
+                if self._leaps and first - self._tail - end > LEAP:
+                    self._leap(min(self._leap_size, first - self._tail - end), check_cancel)
+                    continue
+                steps = min(self.chunk_size, last - end)
+                known = self.recent.between(min(first, end - max(self._tail - steps, 0)), end)
+                self._extend(known, steps, check_cancel)
+            return self.recent.between(first, last)
 
     def on_all_rows(self, records: Records, check_cancel: CheckCancel = never_cancel) -> Records:
         """The same steps, with the true cost and gradient in place of a batch's or of the user's code."""
@@ -181,11 +207,26 @@ class Segment:
 
     def _rows_with_more_coming(self, first: int, last: int) -> Rows:
         """Gathering scattered rows takes as long as the steps, so another thread does it one chunk ahead."""
-        ahead, self._rows_ahead = self._rows_ahead, None
-        rows = ahead[1].result() if ahead and ahead[0] == first else self.rows(first, last)  # spare rows do no harm
-        if self.batches.size and self.model.compiled and last - first + 1 == self.chunk_size:
-            self._rows_ahead = last + 1, GATHERER.submit(self.rows, last + 1, last + self.chunk_size)
+        ahead, self._rows_ahead, count = self._rows_ahead, None, last - first + 1
+        is_gathered = ahead and ahead[0].start == first and last in ahead[0]  # spare rows do no harm
+        rows = ahead[1].result() if ahead and is_gathered else self.rows(first, last)
+        if self.batches.size and self.model.compiled and count >= self.chunk_size:
+            self._rows_ahead = range(last + 1, last + count + 1), GATHERER.submit(self.rows, last + 1, last + count)
         return rows
+
+    def _leap(self, count: int, check_cancel: CheckCancel) -> None:
+        """On by so many steps, of which only the checkpoints are written down. Near an overflow it gives that up."""
+        known = self.recent[-1:]
+        steps = kept_steps(known.last, known.last + count, self.start)
+        assert steps is not None
+        records = known.extended(len(steps) - 1)
+        records.steps, rows = steps, self._rows_with_more_coming(known.last + 1, known.last + count)
+        with np.errstate(all="ignore"):
+            done = self.model.descend(self.settings, rows, self.alphas(steps[1:]), records, 1e200, check_cancel)
+        self._leaps = done.steps == len(steps) - 1
+        if self._leaps:
+            self.recent = records[-1:]
+            self._keep(records)
 
     def _extend(self, known: Records, steps: int, check_cancel: CheckCancel) -> None:
         alphas, fault = self.usable_alphas(known.last, steps)
@@ -194,14 +235,16 @@ class Segment:
         with np.errstate(all="ignore"):
             unfilled = records[len(known) - 1 :]
             done = self.model.descend(self.settings, rows, alphas, unfilled, self._ceiling, check_cancel)
-        self._recent = records = records[: len(known) + done.steps]
+        self.recent = records = records[: len(known) + done.steps]
         if done.steps < steps:
             if records.last < self.reached:
                 raise InputError(f"step {records.last + 1:,} was taken before, but cannot be taken again")
             self.last_finite, self.fault = records.last, fault if done.steps == len(alphas) else done.fault
+        self._keep(records)
+
+    def _keep(self, records: Records) -> None:
         if records.last > self.reached:
-            fresh = records.between(self.reached + 1, records.last)
-            self._checkpoints.append(self._thinned(fresh))
+            self._checkpoints.append(self._thinned(records.between(self.reached + 1, records.last)))
             self.reached = records.last
             if len(self._checkpoints) > 64:
                 self._checkpoints = [self.checkpoints]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdtui.engine.arrays import Flags
+from gdtui.engine.arrays import Flags, Floats
 from gdtui.engine.interrupt import CheckCancel, never_cancel
 from gdtui.engine.records import MILESTONES, PER_DOUBLING, Records
 from gdtui.engine.replay.segment import Segment
@@ -12,6 +12,7 @@ REVIEWS = MILESTONES[3::4]
 """The steps, counted from the last edit, at which a run is examined for a stall."""
 
 LEVEL = 1e-4  # the share of a network's cost that counts as no progress
+CREEP = 0.02  # the mean slope of mae, for each unit that the predictions move, that counts as none
 
 
 def alpha_limit(segment: Segment) -> float | None:
@@ -130,6 +131,15 @@ def _has_levelled_off(segment: Segment, review: int) -> bool:
     return bool(now >= (1 - LEVEL) * max(before))
 
 
+def _only_creeps(segment: Segment, before: Floats, now: Floats, steps: int) -> bool:
+    """A cost with corners ends along a crease that is all but level, which can take a hundred times its descent."""
+    line, settings = segment.model.linear, segment.settings
+    if line is None or line.cost.curvature or settings.schedule or not (segment.exact and settings.method.plain):
+        return False
+    mean_gradient = (before - now) / (settings.alpha * steps)
+    return bool(mean_gradient.any() and line.bowl.pull(mean_gradient[None])[0] < CREEP)
+
+
 def _goes_nowhere(segment: Segment, review: int) -> bool:
     """Whether, over the latter half of its steps, it moved to and fro without getting anywhere."""
     model, checkpoints = segment.model, segment.checkpoints
@@ -138,6 +148,8 @@ def _goes_nowhere(segment: Segment, review: int) -> bool:
     # Along the bowl's own directions, a slow crawl does not hide behind a fast zigzag.
     turned = path @ model.curvature.directions.T if model.curvature else path
     latter = turned[PER_DOUBLING:]
+    if _only_creeps(segment, path[PER_DOUBLING], path[-1], int(steps[-1] - steps[PER_DOUBLING])):
+        return True
     if (abs(latter[-1] - latter[0]) > 0.5 * abs(np.diff(latter, axis=0)).sum(axis=0)).any():
         return False
     if segment.batches.size:

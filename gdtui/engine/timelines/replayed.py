@@ -14,9 +14,10 @@ from gdtui.engine.records import Records
 from gdtui.engine.replay import status
 from gdtui.engine.replay.batches import Batches
 from gdtui.engine.replay.boosted import BoostedSegment, trees_of
-from gdtui.engine.replay.segment import Segment
+from gdtui.engine.replay.segment import TAIL, Segment
 from gdtui.engine.settings import MAX_STEP, SETTINGS, START, Settings, read_option
 from gdtui.engine.state import Status
+from gdtui.engine.timelines.moment import Moment
 from gdtui.engine.timelines.timeline import Chunk, Timeline
 
 
@@ -94,6 +95,8 @@ class Replayed(Timeline):
         return self.segments[-1].reached
 
     def segment_at(self, step: int) -> Segment:
+        if step >= self.segments[-1].start:
+            return self.segments[-1]
         return self.segments[bisect_right(self.segments, step, key=lambda segment: segment.start) - 1]
 
     def model_at(self, step: int) -> Model:
@@ -135,6 +138,19 @@ class Replayed(Timeline):
     def around(self, step: int, before: int = 0, after: int = 0) -> Chunk:
         segment = self.segment_at(step)
         return _chunk(segment, segment.window(max(step - before, segment.start), step + after))
+
+    def advance(self, last: int, check_cancel: CheckCancel) -> Iterator[int]:
+        return self.segments[-1].advance(last, check_cancel)
+
+    def fetch(self, step: int, check_cancel: CheckCancel) -> None:
+        segment = self.segment_at(step)
+        if not segment.recent.first <= step <= segment.recent.last:
+            segment.window(max(step - min(TAIL), segment.start), step, check_cancel)
+
+    def moment(self, step: int) -> Moment:
+        moment = Moment(self, step)
+        is_ours = moment.model.compiled or moment.model.boosting  # a user's code must run when they expect it to
+        return moment if is_ours else moment.complete()
 
     def status(self, step: int, here: Records) -> Status:
         return status.status(self.segment_at(step), step, here)

@@ -17,7 +17,8 @@ from gdtui.engine.records import Records
 from gdtui.engine.replay.segment import Segment
 from gdtui.engine.scores import VALIDATION, Scores
 from gdtui.engine.settings import MAX_STEP
-from gdtui.engine.state import State, Status
+from gdtui.engine.state import Status
+from gdtui.engine.timelines.moment import Moment
 from gdtui.errors import InputError
 
 if TYPE_CHECKING:
@@ -168,39 +169,13 @@ class Timeline(ABC):
             return float(chunk.on_all_rows(check_cancel).cost[0])
         return math.nan
 
-    def moment(self, step: int) -> "Moment":
-        chunk = self.around(step, after=1)[:1]  # the status needs the next step, so take both at once
-        model, here = chunk.model, chunk.on_all_rows()
-        parameters, theta = model.parameters, here.theta[0]
-        slopes = model.slopes(theta, here.gradient[0])
-        scores = {model.score_name: float(here.score[0])}
-        state = State(
-            step,
-            chunk.epoch_at(step),
-            self.status(step, here),
-            _known(chunk.alpha[0]),
-            model.scaled,
-            *parameters.w_and_b(theta),
-            *parameters.w_and_b(slopes),
-            _known(here.cost[0]),
-            scores.get("mse"),
-            scores.get("accuracy"),
-            *parameters.w_and_b(model.to_original(theta)),
-            parameters.describe(theta, slopes),
-            _known(model.table.r2(here.score[0])) if model.table and "mse" in scores else None,
-            _known(chunk.val_costs()[0]),
-        )
-        return Moment(state, chunk, slopes)
+    def advance(self, last: int, check_cancel: CheckCancel) -> Iterator[int]:
+        """On to a step that was not yet reached, telling of the places on the way."""
+        return (chunk.records.last for chunk in self.chunks(self.reached + 1, last, check_cancel))
 
+    def fetch(self, step: int, check_cancel: CheckCancel) -> None:
+        """Do now what it takes to have a step that was reached before, so that the wait can be ended."""
+        return None
 
-@dataclass(frozen=True, eq=False)
-class Moment:
-    """One step: its public state, and the arrays behind that."""
-
-    state: State
-    chunk: Chunk
-    slopes: Floats
-
-
-def _known(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)
+    def moment(self, step: int) -> Moment:
+        return Moment(self, step).complete()
