@@ -2,19 +2,24 @@
 
 import shutil
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from threading import Event, Thread
 
 from gdtui.errors import printable
 from gdtui.views import ascii_only
 from gdtui.views.progress import Speedometer
+
+TICK = 0.3  # seconds
 
 
 @dataclass
 class Console:
     plain: bool = False
     _reporting: bool = False
+    _reported: float = 0.0  # when progress was last told
 
     def __post_init__(self) -> None:
         self.speed = Speedometer()
@@ -38,12 +43,36 @@ class Console:
     def error(self, message: object) -> None:
         self.note(f"gdtui: {message}")
 
-    def progress(self, text: str) -> None:
+    def progress(self, text: str, is_tick: bool = False) -> None:
         """One line that rewrites itself, and only on a terminal. Empty text takes it away."""
+        if text and not is_tick:
+            self._reported = time.monotonic()
         if (text or self._reporting) and sys.stderr.isatty():
             with suppress(OSError):  # the terminal has hung up, and its signal is on the way
                 print(f"\r{text:<70}\r", end="", file=sys.stderr, flush=True)
             self._reporting = bool(text)
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Counts the seconds of any wait that reports nothing better."""
+        if not sys.stderr.isatty():
+            yield
+            return
+        started, is_over = time.monotonic(), Event()
+
+        def count() -> None:
+            while not is_over.wait(TICK):
+                if time.monotonic() - self._reported > TICK:
+                    self.progress(f"working for {time.monotonic() - started:.1f} s, Ctrl-C stops", is_tick=True)
+
+        ticker = Thread(target=count, name="gdtui-progress", daemon=True)
+        ticker.start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            ticker.join()
+            self.progress("")
 
     def loading(self, share: float) -> None:
         if share < 1 and self.speed.check():

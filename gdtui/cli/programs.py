@@ -7,7 +7,7 @@ import re
 import signal
 import sys
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,9 +42,11 @@ def _opened(console: Console, setup: dict[str, Any]) -> "tuple[Debugger, Player 
         if page:
             player.debugger.execute(f"page {page}")
         return player.debugger, player
-    if is_script(setup.get("source") or ""):
+    has_script = is_script(setup.get("source") or "")
+    if has_script:
         console.progress("Running the script up to its descent; Ctrl-C stops.")
-    debugger = Debugger(progress=console.loading, arguments=tuple(click.get_current_context().obj), **setup)
+    with nullcontext() if has_script else console.waiting():
+        debugger = Debugger(progress=console.loading, arguments=tuple(click.get_current_context().obj), **setup)
     console.progress("")
     return debugger, None
 
@@ -75,8 +77,10 @@ def _full_screen(plain: bool, setup: dict[str, Any]) -> int:
         raise InputError("the screen needs standard input for its keys; for a pipe, use 'gdtui run -'")
     if is_script(setup.get("source") or ""):  # Textual loads while the script makes its way to its loop
         threading.Thread(target=importlib.import_module, args=("textual.app",), daemon=True).start()
-    console = Console(plain)
+    console, has_page = Console(plain), bool(setup.get("page"))
     debugger, player = _opened(console, setup)
+    if player:
+        player.remember_progress(resume=not has_page)
     from gdtui.debugger.saved.autosave import Autosave
     from gdtui.tui import DebuggerApp
 
@@ -85,8 +89,8 @@ def _full_screen(plain: bool, setup: dict[str, Any]) -> int:
     def keep() -> None:
         if autosave:
             _keep(autosave, console)
-        elif player and player.number > 1:
-            console.note(f"To go on from here: gdtui lesson {player.lesson.name} --page {player.number}")
+        elif player and 1 < player.number < len(player.lesson.pages):
+            console.note(f"To go on: gdtui lesson {player.lesson.name}. Add --page 1 to start again.")
 
     app = DebuggerApp(debugger, plain, player, hang_up=keep)
     sys.setswitchinterval(0.001)  # so that keys get their turn soon while numba or scikit-learn loads
@@ -156,6 +160,8 @@ def run(commands: tuple[str, ...], script: str | None, as_json: bool, plain: boo
         for note in (*debugger.workspace.origin.notes, *debugger.workspace.warnings):
             console.note(note)
     prompt, typed = Prompt(debugger, console, as_json), not (lines or script) and sys.stdin.isatty()
+    if player:  # commands from a file must find the same page every time
+        player.remember_progress(resume=typed)
     if typed:
         console.note("Type 'help' for the commands. An empty line repeats the last move.")
     if player or typed:
@@ -198,19 +204,36 @@ def screen(keys: str, size: str, svg: str | None, plain: bool, **setup: Any) -> 
     return 0
 
 
+def _lessons() -> list[str]:
+    from gdtui.lessons.lesson import BUILT_IN, read_lesson
+    from gdtui.lessons.progress import bookmark
+
+    lines, unfinished, has_begun = ["Lessons, best taken in order:", ""], [], False
+    for number, each in enumerate(map(read_lesson, BUILT_IN), 1):
+        kept = bookmark(each)
+        where = f"page {kept.page} of {len(each.pages)}" if kept.page > 1 else ""
+        mark = "done" if kept.is_done else where
+        has_begun = has_begun or bool(mark)
+        lines.append(f"{number:>3}. {each.name:<15} {f'[{mark}] ' if mark else ''}{each.about}")
+        if not kept.is_done:
+            unfinished.append(each.name)
+    if not unfinished:
+        return [*lines, "", "You have done them all."]
+    return [*lines, "", f"{'Go on' if has_begun else 'Start'} with: gdtui lesson {unfinished[0]}"]
+
+
 @click.command()
 @click.argument("name", required=False)
-@click.option("--page", metavar="N", help="Start at this page.")
+@click.option("--page", metavar="N", help="Start at this page, and not where you left off.")
 @click.option("--print", "printed", is_flag=True, help="Write the whole lesson as text, for a handout.")
 @ASCII
 def lesson(name: str | None, page: str | None, printed: bool, plain: bool) -> int:
     """Learn gradient descent inside the debugger. NAME is a lesson or a lesson file; without it, list them."""
-    from gdtui.lessons.lesson import BUILT_IN, read_lesson
+    from gdtui.lessons.lesson import BUILT_IN
 
     console = Console(plain)
     if name is None:
-        listed = [f"{k:>3}. {name:<15} {read_lesson(name).about}" for k, name in enumerate(BUILT_IN, 1)]
-        console.out(["Lessons, best taken in order:", "", *listed, "", f"Start with: gdtui lesson {BUILT_IN[0]}"])
+        console.out(_lessons())
         return 0
     name = {str(k): each for k, each in enumerate(BUILT_IN, 1)}.get(name, name)
     if not printed:

@@ -68,7 +68,7 @@ class Prompt:
 
     def _execute(self, line: str) -> Reply:
         self.console.speed = Speedometer(self.debugger.descent.state.step)
-        with self._escape_interrupts():
+        with self._escape_interrupts(), self.console.waiting():
             reply = self.debugger.execute(line)
         try:
             self.show(reply)

@@ -98,7 +98,8 @@ def _open_source(
         problem = Problem(fixed=model_without_data(origin))
     else:
         cost = COSTS[SETTINGS["cost"]("cost", (preset | options).get("cost", "mse"))]
-        data, origin = _read(Source(name, **choices, classes=cost.multiclass), progress, frame)
+        source = Source(name, **choices, classes=cost.multiclass, two_classes=cost.classifies and not cost.multiclass)
+        data, origin = _read(source, progress, frame)
         problem = table_problem(data, gradient)
         if "cost" not in preset | options and _has_two_values(data):
             note = "The target has two values; --cost logistic would classify it."

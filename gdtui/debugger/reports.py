@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from typing import Any
 
-from gdtui.analysis.reference import Best
+from gdtui.analysis.reference import Best, best, best_if_ready
 from gdtui.debugger.commands.registry import Reply
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import Descent
@@ -20,7 +20,7 @@ def state_reply(workspace: Workspace, message: str = "", **more: Any) -> Reply:
     if workspace.descent.model.parameters.is_sampled and not is_in_a_hurry:
         with suppress(Interrupted):  # the move has been made, and is reported in any case
             measured_layers(workspace)
-    data = state_data(workspace.descent, workspace.best, workspace.origin.rows_dropped)
+    data = state_data(workspace.descent, _best(workspace, is_in_a_hurry), workspace.origin.rows_dropped)
     step = workspace.descent.state.step
     if listing := workspace.descent.timeline.listing(step, workspace.display.phase):
         data |= {"file": listing.file, "line": listing.line}
@@ -34,6 +34,15 @@ def state_reply(workspace: Workspace, message: str = "", **more: Any) -> Reply:
     if workspace.watches:
         data["watches"] = {watch.text: workspace.value(watch) for watch in workspace.watches}
     return Reply("state", data | more, message)
+
+
+def _best(workspace: Workspace, is_in_a_hurry: bool) -> Best | None:
+    """The command has had its effect, so it is reported even if the search for the optimum is ended."""
+    try:
+        return (best_if_ready if is_in_a_hurry else best)(workspace.descent.model)
+    except Interrupted:
+        workspace.descent.interrupt.clear()
+        return None
 
 
 def measured_layers(workspace: Workspace) -> list[Layer]:
@@ -69,7 +78,7 @@ def state_data(descent: Descent, best: Best | None, rows_dropped: int) -> dict[s
         "b": state.b,
         "dw": state.dw,
         "db": state.db,
-        "direction": {"w": [*map(direction, state.dw)], "b": None if state.db is None else direction(state.db)},
+        "direction": _directions(state.dw, state.db),
         "cost": state.cost,
         "mse": state.mse,
         "accuracy": state.accuracy,
@@ -95,9 +104,15 @@ def state_data(descent: Descent, best: Best | None, rows_dropped: int) -> dict[s
         if segment.batches.size:
             number = segment.batches.batch_at(state.step) + 1
             data["batch"] = {"number": number, "of": segment.batches.per_epoch, "dw": dw, "db": db}
+            pulls = model.slopes(chunk.records.theta[0], chunk.records.gradient[0])
+            data["batch"]["direction"] = _directions(*model.parameters.w_and_b(pulls))
         if model.own_gradient:
             data["code"] = {"dw": dw, "db": db, "agrees": not segment.disagreements(state.step).any()}
     return data
+
+
+def _directions(dw: tuple[float, ...], db: float | None) -> dict[str, Any]:
+    return {"w": [*map(direction, dw)], "b": None if db is None else direction(db)}
 
 
 def _without_corners(descent: Descent) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import numpy as np
 from gdtui.analysis.reference import Best, best, best_if_ready
 from gdtui.debugger.origin import Origin
 from gdtui.debugger.view_registry import all_views
+from gdtui.engine.data import LARGE
 from gdtui.engine.descent import Descent
 from gdtui.engine.problem import Problem
 from gdtui.engine.run import Run
@@ -71,8 +72,10 @@ class Workspace:
 
     @property
     def best(self) -> Best | None:
-        """The screen does not wait for scikit-learn, so there it may be None for a moment."""
-        return (best_if_ready if self.on_screen else best)(self.descent.model)
+        """None while it is not known. A picture does not wait for it, unless that is short and there is no screen."""
+        model = self.descent.model
+        is_short = model.data is None or model.data.table.size <= LARGE
+        return (best if is_short and not self.on_screen else best_if_ready)(model)
 
     @property
     def parameter(self) -> int:

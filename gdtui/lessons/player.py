@@ -20,6 +20,7 @@ from gdtui.engine.variables import Names
 from gdtui.errors import InputError, quote
 from gdtui.expressions import parse
 from gdtui.figures import listed
+from gdtui.lessons import progress
 from gdtui.lessons.lesson import BUILT_IN, SCRIPTS, Lesson, Page, read_lesson
 from gdtui.lessons.variables import BLANK, LessonVariables
 from gdtui.tables.examples import data_path
@@ -54,7 +55,21 @@ class Player:
         }
         for usage, action in actions.items():
             self.debugger.commands[usage.split()[0]] = Command("Lesson", usage, action.__doc__ or "", action)
+        self._remembers = False
         self.turn_to(1)
+
+    def remember_progress(self, resume: bool) -> None:
+        """From now on. To `resume` first turns to where the learner was."""
+        kept = progress.bookmark(self.lesson)
+        if resume and kept.page > 1:
+            self.solved = set(kept.solved) - {kept.page}
+            self.turn_to(kept.page)
+        self._remembers = True
+
+    def _note_progress(self) -> None:
+        if self._remembers:
+            is_at_the_end = self.number == len(self.lesson.pages) and not self.waiting
+            progress.remember(self.lesson, self.number, self.solved, is_at_the_end)
 
     @property
     def page(self) -> Page:
@@ -145,6 +160,7 @@ class Player:
         self._told, self._scene, self.view = told, workspace.descent.state, workspace.view
         if page.question and not self.waiting:
             self._answered(self.right_choice)
+        self._note_progress()
 
     @property
     def right_choice(self) -> int:
@@ -152,6 +168,7 @@ class Player:
 
     def _succeed(self, text: str) -> None:
         self.solved.add(self.number)
+        self._note_progress()
         self.debugger.workspace.display = replace(self.debugger.workspace.display, hidden=False)
         self._verdict = [Paragraph("right", text)]
         if self.page.after:

@@ -119,6 +119,15 @@ def with_class_column(asked: Choice, names: Sequence[str], grid: Grid) -> Choice
     return Choice(_default_target(free, grid.header) if free else None, asked.features)
 
 
+def with_two_class_column(asked: Choice, grid: Grid) -> Choice:
+    """The only column that has a target's name, even if it is text, unless it plainly has more than two values."""
+    named = [j for j, name in enumerate(grid.header or ()) if fold(name) in _TARGET_NAMES]
+    if len(named) != 1 or named[0] in (asked.features or ()):
+        return asked
+    values = {fold(str(cell).strip()) for cell in grid.head.columns[named[0]]} - {""}
+    return Choice(named[0], asked.features) if len(values) <= 2 else asked
+
+
 def _default_target(usable: Sequence[int], header: Sequence[str] | None) -> int:
     """The column whose name says that it is the target, or else the last."""
     if header is None:

@@ -7,7 +7,7 @@ from typing import Any
 from gdtui.errors import InputError, printable, quote
 from gdtui.tables import limits
 from gdtui.tables.assemble import assemble, check_size
-from gdtui.tables.choice import Choice, asked_for, complete, has_id_name, unique_names, with_class_column
+from gdtui.tables.choice import Choice, asked_for, complete, has_id_name, unique_names, with_class_column, with_two_class_column
 from gdtui.tables.column import Column
 from gdtui.tables.examples import EXAMPLES
 from gdtui.tables.files import open_frame, open_grid
@@ -57,6 +57,8 @@ class _Reading:
         self.asked, self.many_classes = _with_defaults(source, self.names), source.classes
         if source.classes and self.asked.target is None:
             self.asked = with_class_column(self.asked, self.names, grid)
+        if source.two_classes and self.asked.target is None:
+            self.asked = with_two_class_column(self.asked, grid)
         named = {self.asked.target, *(self.asked.features or ())}
         all_named = self.asked.target is not None and self.asked.features is not None
         self.columns = {

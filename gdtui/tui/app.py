@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -82,6 +83,7 @@ class DebuggerApp(App[None], inherit_bindings=False):
         self.worker = Worker(
             debugger, self.dashboard, self._shared, self._later(self._show), self._answer, self._later(self._crash)
         )
+        self._ticker: asyncio.TimerHandle | None = None
         self.holding = False
         """While a dialog opens or closes, it is not yet known who the next keys are for, so they wait."""
         self._held: deque[events.Key] = deque()
@@ -187,10 +189,26 @@ class DebuggerApp(App[None], inherit_bindings=False):
             if name == "quit" and self.worker.long_running:
                 self.worker.stop()
             self.worker.post(Line(command, command if in_history is None else in_history))
-            self._events.call_later(1.1 * PATIENCE, self.worker.say_working)
+            self._ticker = self._ticker or self._events.call_later(1.1 * PATIENCE, self._tick)
             if name in DIALOGS:
                 self.holding = True
                 self.worker.post(self._later(self._release_soon))
+
+    def _suspend_job(self) -> None:
+        """Textual's own action stops only this process, which hangs under `make run` or with no shell to return to."""
+        if sys.platform == "win32" or self.is_headless:
+            return
+        with self.suspend():
+            handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+            os.killpg(0, signal.SIGTSTP)
+            while os.tcgetpgrp(0) != os.getpgrp():  # after `bg`
+                os.killpg(0, signal.SIGTSTP)
+            signal.signal(signal.SIGTSTP, handler)
+
+    def _tick(self) -> None:
+        """For as long as the worker is at work, so that an idle screen is never woken."""
+        self.worker.say_working()
+        self._ticker = None if self.worker.idle else self._events.call_later(PATIENCE, self._tick)
 
     def _press(self, name: str, character: str | None = None) -> None:
         def command(keys: Sequence[Key]) -> str:
@@ -213,6 +231,8 @@ class DebuggerApp(App[None], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key) or event.is_forwarded:
             await super().on_event(event)
+        elif event.key == "ctrl+z":  # also over a dialog, or while keys are held
+            self._suspend_job()
         elif event.key in ("escape", "ctrl+c") and self.holding and self.worker.long_running:
             self._held.clear()
             self.worker.stop()

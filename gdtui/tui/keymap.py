@@ -52,6 +52,7 @@ KEYS = (
     Key(("t",), "theme", "dark or light theme"),
     Key((":",), " ", "the command line", "command"),
     Key(("escape", "ctrl+c"), "stop", "stop a running descent"),
+    Key(("ctrl+z",), "", "to the shell; fg returns"),
     Key(("?",), "help", "help", "help"),
     Key(("q", "ctrl+q"), "quit", "quit, keeping the work", "quit"),
 )

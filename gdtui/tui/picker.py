@@ -13,6 +13,7 @@ from textual.containers import Horizontal
 from textual.widgets import Input, OptionList, Static
 from textual.worker import get_current_worker
 
+from gdtui.engine.interrupt import Interrupted
 from gdtui.errors import InputError, printable
 from gdtui.tables.examples import EXAMPLES
 from gdtui.tables.reader import preview
@@ -110,7 +111,12 @@ class Picker(Dialog):
     @work(thread=True, exclusive=True)
     def _look(self, source: Source) -> None:
         try:
-            seen, about = preview(source), EXAMPLES[source.name].about if source.name in EXAMPLES else ""
+            seen, about = (
+                preview(source, progress=_stop_if_cancelled),
+                EXAMPLES[source.name].about if source.name in EXAMPLES else "",
+            )
+        except Interrupted:
+            return
         except InputError as error:
             seen, about = None, str(error)
         if not get_current_worker().is_cancelled:
@@ -183,3 +189,8 @@ class Picker(Dialog):
             self.finish(
                 "open " + shlex.join([source.name, *(word for flag, value in pairs if value for word in (flag, value))])
             )
+
+
+def _stop_if_cancelled(_: float) -> None:
+    if get_current_worker().is_cancelled:
+        raise Interrupted

@@ -229,7 +229,7 @@ class Worker(Thread):
                 canvases = dict(self._frame.canvases)
                 if "header" in canvases:
                     canvases["header"] = canvases["header"].copy()
-                    header.draw_working(canvases["header"])
+                    header.draw_working(canvases["header"], time.monotonic() - self._speed.started)
                     self._publish(canvases, self._frame.theme)
 
     def _publish(self, canvases: dict[str, Canvas], theme: str) -> None:

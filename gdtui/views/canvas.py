@@ -12,7 +12,7 @@ from rich.cells import cell_len, split_graphemes
 
 from gdtui.errors import printable
 from gdtui.views import ascii_only
-from gdtui.views.theme import FILLED, Ink
+from gdtui.views.theme import FILLED, SHADES, Ink
 
 Codes = NDArray[np.uint32]
 Span = tuple[str, Ink]
@@ -23,7 +23,7 @@ COVERED = 0  # the second cell of a wide character
 _BORROWED: dict[str, int] = {}
 _CLUSTERS: dict[int, str] = {COVERED: ""}
 
-_IS_FILLED = np.array([ink in FILLED for ink in Ink])
+_IS_FILLED = np.array([ink in FILLED for ink in Ink] + [True] * len(Ink) * SHADES)
 
 
 class Change(NamedTuple):
@@ -100,6 +100,15 @@ class Canvas:
 
     def fill(self, ink: Ink) -> None:
         self.cells[:], self.inks[:] = SPACE, ink
+
+    def shade(self, shades: NDArray[np.int64]) -> None:
+        """Put each cell on a ground from 0, which is bare, to SHADES. It comes after all drawing."""
+        is_empty = (self.cells == SPACE) & (shades > 0)
+        self.cells[is_empty], self.inks[is_empty] = (
+            codes("  ,%#" if self.plain else "  ·░▒")[shades[is_empty]],
+            Ink.STIPPLE,
+        )
+        self.inks[:] += (len(Ink) * shades).astype(np.uint8)
 
     def write(self, x: int, y: int, text: str, ink: Ink = Ink.TEXT, room: int = 10_000) -> int:
         """Write as much as fits, and return where the text ends."""

@@ -14,9 +14,11 @@ def draw(canvas: Canvas, scene: Scene, activity: str = "") -> None:
     canvas.write(1, 0, _dataset(scene, room), ink, room)
 
 
-def draw_working(canvas: Canvas) -> None:
+def draw_working(canvas: Canvas, seconds: float) -> None:
     """Over a header that is already drawn: a sign that a command is still at work."""
-    canvas.write_right(canvas.width, 0, "working, Esc stops ".rjust(min(canvas.width // 2, 44)), Ink.BAR)
+    canvas.write_right(
+        canvas.width, 0, f"{seconds:.1f} s: working, Esc stops ".rjust(min(canvas.width // 2, 44)), Ink.BAR
+    )
 
 
 def _position(scene: Scene, activity: str) -> str:

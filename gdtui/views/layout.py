@@ -11,7 +11,7 @@ from gdtui.views.canvas import width_of
 def fitted(value: float | None, width: int, digits: int = 6) -> str:
     """With as many of the digits as fit."""
     for fewer in range(digits, 0, -1):
-        if len(text := figure(value, fewer, zeros=True)) <= width and (fewer > 2 or "e" in text):
+        if len(text := figure(value, fewer, zeros=True)) <= width and (fewer > 2 or "e" in text or fewer == digits):
             return text
     for fewer in range(min(digits, width), 0, -1):
         if len(text := figure(value, fewer, scientific=True)) <= width:

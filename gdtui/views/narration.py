@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gdtui.engine.state import direction
 from gdtui.figures import counted, figure, listed
 from gdtui.views.scene import Scene
 
@@ -44,7 +45,7 @@ def sentence(scene: Scene) -> str:
         begun = f"{counted(scene.step, 'tree')} so far." if scene.step else "It starts from the best constant."
         return f"{begun} The next tree is fitted to the residuals."
     if status == "ready":
-        return f"At the start. {_advice(scene)}"
+        return _against_the_gradient(scene) or _away_from_best(scene) or f"At the start. {_advice(scene)}"
     return _on_the_way(scene)
 
 
@@ -63,12 +64,39 @@ def _overfitting(scene: Scene) -> str:
 
 
 def _advice(scene: Scene) -> str:
-    name, slope = scene.label(scene.j), scene.slopes[scene.j]
+    name, slope = scene.label(scene.j), scene.pulls[scene.j]
     if slope < 0:
         return f"{name} should go up: its gradient is negative."
     if slope > 0:
         return f"{name} should go down: its gradient is positive."
     return f"{name} should stay: the cost is flat along it." if slope == 0 else ""
+
+
+def _against_the_gradient(scene: Scene) -> str:
+    """When the batch, or the optimizer's memory, takes the chosen parameter uphill."""
+    name, j, settings = scene.label(scene.j), scene.j, scene.descent.settings
+    pull, move = scene.pulls[j], scene.ahead.theta[-1, j] - scene.theta[j]
+    if np.sign(move) * np.sign(pull) > 0 and not settings.method.plain:
+        return f"{name} should go {direction(pull)}, but {settings.optimizer} still carries it {direction(-move)}."
+    if np.sign(pull) * np.sign(scene.slopes[j]) < 0:
+        return f"This batch sends {name} {direction(pull)}, though all the rows together say {direction(-pull)}."
+    return ""
+
+
+def _away_from_best(scene: Scene) -> str:
+    """Downhill along one parameter need not be towards its best value, while the others are not at theirs."""
+    if scene.best_theta is None or scene.batch_size or scene.model.size == 1:
+        return ""
+    left = scene.best_theta - scene.theta
+    is_away = (np.sign(left) * np.sign(scene.slopes) > 0) & (abs(left) > 0.01 * abs(scene.best_theta))
+    if not is_away.any():
+        return ""
+    j = scene.j if is_away[scene.j] else int(is_away.argmax())
+    name, way, best = scene.label(j), direction(scene.slopes[j]), figure(scene.best_theta[j], 3)
+    if scene.model.size == 2:
+        other = scene.label(1 - j)
+        return f"{name} should go {way} for this {other}, though its best is {best} once {other} is right too."
+    return f"{name} should go {way} as the others stand, though its best is {best}."
 
 
 def _recorded(scene: Scene) -> str:
@@ -121,17 +149,22 @@ def _converged(scene: Scene) -> str:
 
 def _on_the_way(scene: Scene) -> str:
     cost, before, best, share = scene.cost, scene.previous_cost, scene.best_theta, scene.alpha_share
+    if uphill := _against_the_gradient(scene):
+        return uphill
     if scene.batch_size:
         return "Each step follows one batch, whose gradient only roughly matches the full one."
     if cost > before + 1e-12 * abs(before):
         return "The cost went up: the last step went past the bottom."
-    if best is not None and before - cost < 1e-4 * abs(cost):
+    fall = max(before - cost, cost - scene.ahead.cost[-1])  # the next step counts, since alpha may just have changed
+    if best is not None and fall < 1e-4 * abs(cost):
         left = abs(best - scene.theta)
         far = left > 0.01 * abs(best)
         if not far.any():
             return "Nearly there: the steps shrink as the bowl flattens."
         slowest = int(np.where(far, left / (abs(best) + left + 1e-300), 0.0).argmax())
         return f"Crawling: the cost barely moves, yet {scene.label(slowest)} is still far from its best value."
+    if away := _away_from_best(scene):
+        return away
     if np.prod(np.sign(scene.ahead.gradient[:, scene.j])) < 0 and len(scene.ahead) == 2:
         if share and share > 0.5 and scene.descent.settings.method.plain:
             leader = scene.label(int((abs(scene.slopes) * scene.model.sensitivity).argmax()))  # the others follow it

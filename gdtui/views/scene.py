@@ -93,6 +93,10 @@ class Scene:
         self.trail = self.around.between(0, self.step - 1)
         self.ahead = self.around.between(self.step, self.step + 1)
         """This step's record and, if there is one, the next."""
+        self.pulls = self.slopes
+        """The gradient that says which way each parameter should go. With batches it is the one that the step uses."""
+        if self.batch_size and not self.model.own_gradient:
+            self.pulls = self.model.slopes(self.theta, self.ahead.gradient[0])
         self.listing = self.timeline.listing(self.step, workspace.display.phase)
         """None unless the run is a script's."""
 

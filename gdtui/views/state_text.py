@@ -56,7 +56,9 @@ def state_lines(data: Data, workspace: Workspace, width: int) -> list[str]:
         first, *rest = update_lines(scene.timeline, scene.step, scene.j)
         lines += [f"next: {first}", *(f"      {line}" for line in rest)]
         if data.get("stopped") != "exception":  # then the reply's message says the same
-            lines += wrapped(sentence(scene), width)
+            lines += wrapped(said := sentence(scene), width)
+            if said == data.get("no_best"):
+                return lines
     return lines + wrapped(data.get("no_best", ""), width)
 
 
@@ -97,7 +99,7 @@ def _parameters(scene: Scene, data: Data, width: int) -> list[str]:
         for header, key in (("batch", "batch"), ("yours", "code")):
             if key in data:
                 columns[header] = figures(flat(data[key], "dw", "db"))
-        ways = ["stay" if state.status == "converged" else direction(scene.slopes[j]) for j in shown]
+        ways = ["stay" if state.status == "converged" else direction(scene.pulls[j]) for j in shown]
         columns["should"] = [way if way == "stay" else f"go {way}" for way in ways]
         if scene.listing:
             columns["should"] = ["" if math.isnan(scene.slopes[j]) else columns["should"][j] for j in shown]

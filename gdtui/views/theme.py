@@ -23,6 +23,7 @@ class Ink(IntEnum):
     CONTOUR = 13
     SECOND = 14
     THIRD = 15
+    STIPPLE = 16  # shows a shade where there are no colours for it, and is invisible where there are
 
 
 FILLED = (Ink.BAR, Ink.NOTE, Ink.ALARM)  # these have a background, so even a space shows them
@@ -58,11 +59,23 @@ _PAINTS = {
     Ink.CONTOUR: ("color(67)", "color(110)", "cyan"),
     Ink.SECOND: ("color(186)", "color(100)", "yellow"),
     Ink.THIRD: ("color(80)", "color(30)", "green"),
+    Ink.STIPPLE: ("none", "none", "dim"),
 }
+# The backgrounds of ever higher ground, by theme.
+SHADES = 4
+_GROUNDS = {"dark": (235, 236, 238, 240), "light": (255, 254, 252, 250)}
 THEMES = {"dark": "on color(234)", "light": "on color(231)", "terminal": "none"}
 
 
 @cache
 def styles(theme: str) -> tuple[Style, ...]:
+    """Each ink, and then each again on every shade."""
     column = list(THEMES).index(theme)
-    return tuple(Style.parse(THEMES[theme]) + Style.parse(_PAINTS[ink][column]) for ink in Ink)
+    plain = [Style.parse(THEMES[theme]) + Style.parse(_PAINTS[ink][column]) for ink in Ink]
+    if theme not in _GROUNDS:
+        return tuple(plain) * (1 + SHADES)
+    found = list(plain)
+    for ground in (f"color({number})" for number in _GROUNDS[theme]):
+        found += [style + Style(bgcolor=ground) for style in plain[: Ink.STIPPLE]]
+        found.append(Style(color=ground, bgcolor=ground))
+    return tuple(found)

@@ -17,9 +17,9 @@ from gdtui.tui.app import DebuggerApp
 
 
 class Terminal:
-    def __init__(self, *arguments, **environment):
+    def __init__(self, *arguments, program=(sys.executable, "-m", "gdtui"), **environment):
         environment = os.environ | {"TERM": "xterm-256color"} | environment
-        self.process = pexpect.spawn(sys.executable, ["-m", "gdtui", *arguments], dimensions=(24, 80), env=environment)
+        self.process = pexpect.spawn(program[0], [*program[1:], *arguments], dimensions=(24, 80), env=environment)
         self.screen, self.written = pyte.Screen(80, 24), b""
         self.stream = pyte.ByteStream(self.screen)
 
@@ -173,3 +173,24 @@ def test_tab_completes_at_the_prompt(terminal):
     prompt = terminal("run")
     prompt.expect("(gdtui)")
     prompt.expect("(gdtui) continue", "cont\t")
+
+
+def test_ctrl_z_goes_to_the_shell_and_fg_returns(terminal):
+    shell = terminal(program=["sh", "-i"], PS1="ready> ")
+    shell.expect("MSE", f"sh -c '{sys.executable} -m gdtui; true'\r")  # under a parent, as with make
+    shell.expect("step 1", "s")
+    shell.expect("Stopped", "\x1a")
+    assert shell.written.rindex(b"\x1b[?1049l") > shell.written.rindex(b"\x1b[?1049h")
+    shell.screen.reset()
+    shell.expect("step 1", "fg\r")
+    shell.expect("step 2", "s")
+
+
+def test_ctrl_z_with_no_shell_to_go_to_carries_on(terminal):
+    app = terminal()
+    app.expect("MSE")
+    app.process.send("\x1a")
+    while app.written.count(b"\x1b[?1049h") < 2:
+        assert app.read()
+    app.screen.reset()
+    app.expect("step 1", "s")

@@ -207,3 +207,26 @@ def test_a_column_named_like_a_parameter(script, csv):
     assert script(debugger, "choose w")["parameter"] == "w[1]"
     state = script(debugger, "set b 7")
     assert (state["w"], state["b"], state["message"]) == ([0, 0, 0], 7, "The weight of the column 'b' is w[2].")
+
+
+def test_continue_on_mae_ends_near_the_bottom_without_creeping_on(script):
+    debugger = Debugger("rent", cost="mae")
+    reply = script(debugger, "continue")
+    assert reply["status"] == "stalled"
+    assert reply["cost"] < 1.001 * script(debugger, "why")["lowest"]
+
+
+def test_continue_gives_up_early_when_the_forecast_is_hopeless(script, csv, monkeypatch):
+    monkeypatch.setattr("gdtui.debugger.commands.move.HOPELESS", 100_000)
+    table = csv(x=[1e6, 2e6, 3e6, 4e6], y=[5, 7, 8, 11])
+    reply = script(table, "continue")
+    assert reply["step"] < 100_000
+    assert "Gave up" in reply["message"]
+    assert script(table, "break step == 200000", "continue")["step"] == 200_000
+
+
+def test_two_text_classes_in_a_column_with_a_targets_name_are_the_default(script, csv):
+    table = csv(a=[1, 2, 3, 4], Label=["cat", "dog", "cat", "dog"], b=[0, 1, 1, 0])
+    assert (script(table, "state", cost="logistic")["target"], script(table, "state")["target"]) == ("Label", "b")
+    table = csv(a=[1, 2, 3, 4], Label=["x", "y", "z", "x"], b=[0, 1, 1, 0])
+    assert script(table, "state", cost="logistic")["target"] == "b"

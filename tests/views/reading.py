@@ -6,6 +6,8 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
+from gdtui.views.theme import Ink
+
 NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?(?:e-?\d+)?"
 SLACK = 0.02  # of a cell, for a value on the border between two
 BRAILLE_DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]  # (across, down), by bit
@@ -73,7 +75,7 @@ class Chart:
     """A framed plot. Cells are (column, row), on the whole panel."""
 
     def __init__(self, canvas):
-        self.lines, self.inks = canvas.lines(), canvas.inks
+        self.lines, self.inks = canvas.lines(), canvas.inks % len(Ink)  # without the shading
         self.title, self.footer = self.lines[0], self.lines[-1]
         axis, labels = self.lines[-3:-1]
         left = axis.index("└")

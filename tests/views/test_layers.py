@@ -146,7 +146,7 @@ def test_the_validation_loss_is_shown_and_stops_a_run():
     assert (state["step"], state["val_cost"]) == (10, VALIDATION[10])
     screen = Screen(debugger, "step 12")
     assert data(debugger, "state")["last_val_cost"] == {"step": 20, "value": VALIDATION[20]}
-    assert all(part in text(screen, "cost", 30, 6) for part in (f"{VALIDATION[20]:#.6g}", "val at step 20"))
+    assert all(part in text(screen, "cost", 30, 6) for part in (f"{VALIDATION[20]:#.4g}", "val at step 20"))
     assert "○ val" in text(screen, "view cost") and text(screen, "view cost").count("○") == 3
 
 

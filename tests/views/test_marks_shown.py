@@ -35,9 +35,10 @@ def check_bowl(chart, case, step, j):
         return [(case.theta(each)[j], height(case.theta(each)[j])) for each in steps]
 
     slope, ball = case.gradient(theta)[j], chart.one("●")
+    pull = case.batch_gradient(step)[j] if case.batch_size else slope
     assert f"Cost bowl: {case.labels[j]}" in chart.title
     assert ball in chart.at(theta[j], case.cost(theta))
-    arrow, beside = ("→", ball[0] + 1) if slope < 0 else ("←", ball[0] - 1)
+    arrow, beside = ("→", ball[0] + 1) if pull < 0 else ("←", ball[0] - 1)
     if beside in chart.columns:
         assert chart.find("←→") == chart.find(arrow) == {(beside, ball[1])}
     check_marks(chart, "○", on_bowl([step + 1]), covered_by="●←→")

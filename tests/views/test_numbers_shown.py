@@ -31,15 +31,15 @@ def test_each_parameter_has_its_own_numbers_and_way_to_go(case, csv):
         assert [j for j, row in enumerate(rows) if row[0] == "▸"] == [stop.j]
         for column, values in expected.items():
             end = header.index(column) + len(column)
-            assert [number(row[:end].split()[-1]) for row in rows] == rounded(values, 5), column
-        for row, slope in zip(rows, gradient, strict=True):
+            assert [number(row[:end].split()[-1]) for row in rows] == rounded(values, 4), column
+        for row, slope in zip(rows, expected.get("batch", gradient), strict=True):
             assert ("▲ go up" if slope < 0 else "▼ go down") in row
 
 
 def test_a_short_panel_turns_to_the_page_of_the_chosen_parameter(csv):
     case = CASES["xor"]
     canvas = Screen(case.open(csv), "step 2", "choose W1[1,2]").draw("parameters", height=8)
-    assert [numbers(row)[0] for row in inside(canvas)[1:]] == rounded(case.theta(2)[5:10], 6)
+    assert [numbers(row)[0] for row in inside(canvas)[1:]] == rounded(case.theta(2)[5:10], 4)
     assert "6-10 of 17" in canvas.lines()[-1]
 
 
@@ -62,7 +62,7 @@ def test_the_cost_with_its_change_and_alpha(case, csv):
         rows, line = labelled(stop.screen.draw("cost", 44, 8)), stop.screen.draw("cost-line").lines()[0]
         cost, first_row = case.cost(stop.theta), next(iter(rows.values()))
         for text in (first_row, line):
-            assert numbers(text)[0] == rounded(cost, 5)
+            assert numbers(text)[0] == rounded(cost, 4)
             change = re.search(r"([▲▼]) ([\d.]+)%", text)
             if stop.step:
                 percent = 100 * (cost / case.cost(case.theta(stop.step - 1)) - 1)
@@ -72,13 +72,13 @@ def test_the_cost_with_its_change_and_alpha(case, csv):
                 assert not change
         assert numbers(rows["alpha"]) == numbers(line.split("alpha")[1])[:1] == [case.alpha]
         if case.best is not None:
-            assert number(rows["lowest"]) == rounded(case.cost(case.best), 6)
+            assert number(rows["lowest"]) == rounded(case.cost(case.best), 4)
         elif isinstance(case, Table):
             accuracy = 100 * np.mean((case.design @ stop.theta >= 0) == case.y)
             if stop.step:  # at the start every row lies on the boundary
                 assert numbers(rows["accuracy"]) == [round(accuracy, 1)]
         else:
-            assert number(rows["slope"]) == rounded(np.linalg.norm(case.gradient(stop.theta)), 5)
+            assert number(rows["slope"]) == rounded(np.linalg.norm(case.gradient(stop.theta)), 4)
 
 
 def test_a_rising_cost_points_up_in_red(csv):
@@ -92,7 +92,7 @@ def test_a_rising_cost_points_up_in_red(csv):
 def test_half_the_mse_is_shown_with_the_whole(csv):
     case = Table(1, alpha=0.1, cost="half-mse")
     rows, cost = labelled(Screen(case.open(csv), "step 2").draw("cost", 44, 8)), case.cost(case.theta(2))
-    assert [numbers(rows["half MSE"])[0], number(rows["MSE"])] == rounded([cost, 2 * cost], 6)
+    assert [numbers(rows["half MSE"])[0], number(rows["MSE"])] == rounded([cost, 2 * cost], 4)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.33, 0.6, 0.95, 1.05, 3])

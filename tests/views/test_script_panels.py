@@ -62,13 +62,13 @@ def test_a_sparse_cost_says_which_step_it_is_from():
     screen = Screen(opened(cost_every=10))
     assert "not computed yet" in text(screen, "cost", 30, 5)
     screen.run("step 14")
-    assert all(part in text(screen, "cost", 30, 5) for part in ("1.07378", "▼ 85%", "cost at step 11"))
+    assert all(part in text(screen, "cost", 30, 5) for part in ("1.074", "▼ 85%", "cost at step 11"))
     assert "●" in text(screen, "view cost")
 
 
 def test_without_a_cost_the_size_of_the_move_stands_in():
     screen = Screen(opened(cost_every=0), "step")
-    assert f"{0.2 * 0.8 * np.hypot(*BOTTOM):.6}" in text(screen, "cost", 25, 5)
+    assert f"{0.2 * 0.8 * np.hypot(*BOTTOM):#.4}" in text(screen, "cost", 25, 5)
     assert "Size of the move by step" in text(screen, "view cost")
     assert "Implied bowl" in text(screen, "view bowl")
     screen.run("continue")

@@ -9,6 +9,7 @@ from gdtui.debugger.commands.registry import Reply, command
 from gdtui.debugger.phases import tree_data
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.inputs import features_from
+from gdtui.engine.interrupt import patiently
 from gdtui.engine.settings import numbers, whole
 from gdtui.errors import InputError, printable
 from gdtui.figures import figure
@@ -56,7 +57,8 @@ def worst(workspace: Workspace, count: str) -> Reply:
     data, names = fit.model.data, fit.class_names
     z, y = fit.on_rows(np.arange(data.whole.rows), workspace.descent.interrupt.check)
     with np.errstate(all="ignore"):
-        places = np.argsort(-(fit.model.cost.loss(z, y) if names else abs(z - y)), kind="stable")[:wanted]
+        sizes = fit.model.cost.loss(z, y) if names else abs(z - y)
+        places = patiently(lambda: np.argsort(-sizes, kind="stable"), is_long=len(y) > 100_000)[:wanted]
         errors, predictions = -fit.residuals(z[places], y[places]), fit.predict(data.whole.x[places])
     rows = [
         {

@@ -9,6 +9,7 @@ from gdtui.debugger.reports import best_data, state_reply
 from gdtui.debugger.workspace import Workspace
 from gdtui.engine.arrays import Floats
 from gdtui.engine.history import history as history_of
+from gdtui.engine.interrupt import patiently
 from gdtui.engine.models.boosting import Boosting
 from gdtui.engine.models.model import points_along
 from gdtui.engine.replay.boosted import trees_of
@@ -83,9 +84,9 @@ def compare(workspace: Workspace, _: str) -> Reply:
     if model.boosting:
         return _compare_boosting(workspace, model.boosting)
     if model.linear:
-        call, theirs = scikit_learn(model.linear)
+        call, theirs = patiently(scikit_learn, model.linear)
     elif model.network and model.convex:
-        call, theirs = softmax_twin(model.network)
+        call, theirs = patiently(softmax_twin, model.network)
     elif model.network:
         raise InputError("a network has many minima, so there is no one set of weights to compare with")
     else:
@@ -106,7 +107,7 @@ def _compare_boosting(workspace: Workspace, model: Boosting) -> Reply:
     rates = {tree.alpha for tree in trees_of(descent.segment)[: now.step]}
     if len(rates) != 1:
         raise InputError("scikit-learn's boosting needs at least one tree, and one alpha for all of them")
-    call, cost = boosting_twin(model, rates.pop(), now.step, descent.interrupt.check)
+    call, cost = patiently(boosting_twin, model, rates.pop(), now.step, descent.interrupt.check)
     data = {"model": call, "step": now.step, "ours": {"cost": now.cost}, "sklearn": {"cost": cost}}
     told = f"After {counted(now.step, 'tree')} the cost is {figure(now.cost, 10)}. {call} has {figure(cost, 10)}."
     return Reply("message", data, told)

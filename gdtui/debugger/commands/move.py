@@ -1,5 +1,8 @@
 """Commands that move along a run."""
 
+import math
+
+from gdtui.analysis.forecast import OnBowl, is_exact
 from gdtui.analysis.reference import best
 from gdtui.debugger.commands import script
 from gdtui.debugger.commands.registry import Reply, command
@@ -9,11 +12,12 @@ from gdtui.debugger.workspace import Workspace
 from gdtui.engine.descent import GIVE_UP
 from gdtui.engine.settings import MAX_STEP, whole
 from gdtui.errors import InputError
-from gdtui.figures import counted
+from gdtui.figures import counted, round_down
 
 INTERPRETED = 1_000_000  # steps of a formula, softmax or a user's code, which take as long as a billion compiled ones
 SCRIPT = 20_000_000  # steps of a script, whose loop may have no end
 NETWORK, TREES = 10_000, 500  # steps after which `continue` pauses
+HOPELESS = 3_000_000_000  # cells, or a few seconds, for a run that is known to need more steps than it would get
 NO_OPTIMUM = 100_000  # steps after which `continue` gives up, when it is known that it cannot converge
 
 
@@ -111,17 +115,7 @@ def proceed(workspace: Workspace, most: str) -> Reply:
     if workspace.script and is_broken_from_the_start and (found := script.find_first_nan(workspace)):
         return state_reply(workspace, found, stopped="exploded")
     endless = not most and model.cost and model.cost.classifies and best(model).separable
-    if most:
-        limit = whole("the most steps", most)
-    elif workspace.script:
-        limit = SCRIPT
-    elif model.levels_off:
-        limit = _patience(workspace)
-    elif endless and not workspace.breakpoints:
-        limit = NO_OPTIMUM
-    else:
-        is_quick = (model.compiled and model.linear) or not descent.moment.chunk.segment
-        limit = GIVE_UP if is_quick else INTERPRETED
+    limit = whole("the most steps", most) if most else _patience(workspace, bool(endless))
     descent.proceed(limit, workspace.breakpoints.values())
     reason = descent.stop.reason
     if reason in ("converged", "stalled") and descent.state.step == before:
@@ -138,11 +132,26 @@ def proceed(workspace: Workspace, most: str) -> Reply:
     return _moved(workspace, f"Gave up after {counted(limit)}. {why}")
 
 
-def _patience(workspace: Workspace) -> int:
-    """For a network or boosting, whose cost may go on falling for ever."""
-    descent = workspace.descent
-    steps = TREES if descent.model.boosting else max(NETWORK, 200 * descent.segment.batches.per_epoch)
-    return 10 * steps if workspace.breakpoints else steps
+def _patience(workspace: Workspace, is_endless: bool) -> int:
+    """After how many steps `continue` ends by itself."""
+    descent, model, has_breakpoints = workspace.descent, workspace.descent.model, bool(workspace.breakpoints)
+    if workspace.script:
+        return SCRIPT
+    if descent.moment.chunk.segment is None:
+        return GIVE_UP
+    if model.levels_off:
+        steps = TREES if model.boosting else max(NETWORK, 200 * descent.segment.batches.per_epoch)
+        return 10 * steps if has_breakpoints else steps
+    if is_endless and not has_breakpoints:
+        return NO_OPTIMUM
+    if not (model.compiled and model.linear):
+        return INTERPRETED
+    affordable = max(int(round_down(HOPELESS // model.visits() + 1)), 1000)
+    if affordable < GIVE_UP and not has_breakpoints and is_exact(descent):
+        forecast = OnBowl(model.linear, descent.theta, descent.settings.alpha).forecast(stalled=False)
+        if (forecast.steps or math.inf) > GIVE_UP:
+            return affordable
+    return GIVE_UP
 
 
 @command("Move", "reverse")

@@ -36,7 +36,7 @@ def reread(workspace: Workspace, option: str, value: str) -> Reply:
     if source is None or not workspace.origin.can_be_reread:
         raise InputError(f"{option} can be set only for a table that can be read again")
     choices = asdict(source) | ({"features": None} if option == "target" else {}) | {option: value}
-    del choices["classes"]  # the cost decides that
+    del choices["classes"], choices["two_classes"]  # the cost decides that
     if option == "missing":  # it adds one, as on the command line
         choices[option] = (*source.missing, value)
     kept = vars(workspace.descent.settings) | {"alpha": None, "code": workspace.origin.code}

@@ -8,6 +8,7 @@ from gdtui.debugger.commands.inspect import history
 from gdtui.debugger.commands.registry import Reply, command, unquoted
 from gdtui.debugger.saved import SUFFIX, is_saved
 from gdtui.debugger.workspace import Workspace
+from gdtui.engine.interrupt import patiently
 from gdtui.engine.parameters import LISTED
 from gdtui.errors import InputError, printable, quote, unknown
 
@@ -27,7 +28,7 @@ def save(workspace: Workspace, text: str) -> Reply:
 
     path, force = _destination(text)
     path = path if is_saved(path.name) else path.with_name(path.name + SUFFIX)
-    files.write(workspace, {path: writing.encode(writing.snapshot(workspace))}, force)
+    files.write(workspace, {path: patiently(writing.encode, writing.snapshot(workspace))}, force)
     return Reply("message", {"file": str(path)}, f"Saved {quote(path)}.")
 
 

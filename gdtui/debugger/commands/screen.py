@@ -9,7 +9,7 @@ from gdtui.engine.settings import MAX_STEP, choice, whole
 from gdtui.errors import InputError
 from gdtui.figures import counted
 
-AXES = ("auto", "linear", "log", "log-log")
+AXES = ("auto", "linear", "log", "log-log", "gap")
 PACES = (1, 2, 5, 10, 20, 50, 100, 1000, 10_000, 100_000)  # steps a second
 
 
@@ -54,9 +54,9 @@ def view(workspace: Workspace, name: str) -> Reply:
     return Reply("view", {"view": workspace.view})
 
 
-@command("Look", "axes [auto|linear|log|log-log]", AXES)
+@command("Look", "axes [auto|linear|log|log-log|gap]", AXES)
 def axes(workspace: Workspace, name: str) -> Reply:
-    """Set the axes of the cost by step, or go to the next kind."""
+    """Set the axes of the cost by step, or go to the next kind. 'gap' shows how far it is above the lowest."""
     display = workspace.display
     following = AXES[(AXES.index(display.axes) + 1) % len(AXES)]
     display.axes = choice(AXES)("kind of axes", name or following)

@@ -9,7 +9,7 @@ import numpy as np
 from gdtui.analysis.attempts import fit_cost
 from gdtui.analysis.experiments import Experiments
 from gdtui.analysis.forecast import sound_alpha
-from gdtui.analysis.reference import best, gap
+from gdtui.analysis.reference import ROUNDED_POWERS, best, gap
 from gdtui.analysis.trial import affordable_steps
 from gdtui.debugger.commands import script
 from gdtui.debugger.commands.registry import Reply, command
@@ -24,7 +24,7 @@ from gdtui.engine.replay.status import alpha_limit, is_safe, jitters
 from gdtui.engine.run import Run
 from gdtui.engine.settings import SETTINGS, START, choice, whole
 from gdtui.errors import InputError
-from gdtui.figures import figure, round_down
+from gdtui.figures import figure, listed, round_down
 
 MODEL_SWEEPS = ("l1", "l2", "degree", "layers")  # these change where the descent ends, not only how it gets there
 SWEEPS = ("alpha", "optimizer", "batch-size", "start-w", *MODEL_SWEEPS)
@@ -138,4 +138,8 @@ def sweep(workspace: Workspace, text: str) -> Reply:
         rows.append(row)
     descent.runs += [trial.run for trial in trials]
     note = "A run at step 0 was put at its optimum. Add 'steps N' to descend instead." if any(solved) else ""
-    return Reply("sweep", {"setting": option, "steps": steps, "runs": rows}, note, switch_offers(rows))
+    if rounded := [
+        row["value"] for row, trial in zip(rows, trials, strict=True) if best(trial.model).note == ROUNDED_POWERS
+    ]:
+        note += f" For {listed(rounded)}: {ROUNDED_POWERS}"
+    return Reply("sweep", {"setting": option, "steps": steps, "runs": rows}, note.strip(), switch_offers(rows))

@@ -9,7 +9,8 @@ import numpy as np
 from gdtui.debugger.saved.document import Json
 from gdtui.debugger.saved.recording import Code, Log, Outline, Recording
 from gdtui.engine.run import Run
-from gdtui.engine.timelines.timeline import Chunk, Moment
+from gdtui.engine.timelines.moment import Moment
+from gdtui.engine.timelines.timeline import Chunk
 from gdtui.scripts.store import together
 from gdtui.scripts.timeline import ScriptTimeline
 

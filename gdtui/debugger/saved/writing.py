@@ -16,7 +16,8 @@ from gdtui.engine.data import Data
 from gdtui.engine.parameters import LISTED
 from gdtui.engine.problem import Problem
 from gdtui.engine.run import Run
-from gdtui.engine.timelines.timeline import Chunk, Moment
+from gdtui.engine.timelines.moment import Moment
+from gdtui.engine.timelines.timeline import Chunk
 
 if TYPE_CHECKING:
     from gdtui.debugger.saved.recording import Recording
@@ -54,7 +55,7 @@ def snapshot(workspace: Workspace) -> Snapshot:
         runs=runs,
         recordings=recordings,
         current=descent.runs.index(descent.run),
-        moment=descent.moment,
+        moment=descent.moment.complete(),
         origins=dict(workspace.origins),
         set_aside=list(workspace.set_aside),
         display={

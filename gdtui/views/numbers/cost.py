@@ -8,6 +8,7 @@ from gdtui.engine.parameters import norm
 from gdtui.figures import figure
 from gdtui.views.canvas import Canvas, Span
 from gdtui.views.layout import fitted
+from gdtui.views.numbers.parameters import DIGITS
 from gdtui.views.scene import Scene
 from gdtui.views.script.cost import last_move, latest_costs
 from gdtui.views.theme import Ink
@@ -95,8 +96,7 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
         if y:
             stop = max(end, len(label) + (7 if note == "%" else 9))
         room = stop - len(label) - 2
-        digits = 6 if room < 11 or scene.model.is_pytorch else 8  # single precision has no more
-        text = scene.missing_best if value is None else fitted(value, room, digits)
+        text = scene.missing_best if value is None else fitted(value, room, DIGITS)
         if not is_exact and value is not None and math.isfinite(value):
             text = "~" + fitted(value, room - 1, 3)
         inner.write(1, y, label, Ink.DIM)
@@ -115,10 +115,14 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
 def draw_cost_line(canvas: Canvas, scene: Scene) -> None:
     """The same in one line, beside a lesson or on a narrow terminal."""
     label, value, (change, ink), _ = _rows(scene, scene.model.cost_title)[0]
-    cost = [(f"{label} ", Ink.DIM), (fitted(value, 8).ljust(9), Ink.STRONG)]
+    cost = [(f"{label} ", Ink.DIM), (fitted(value, 8, DIGITS).ljust(9), Ink.STRONG)]
     if scene.state.val_cost is not None and scene.segment:
         _, cost_there, trend, _ = _held_out_row(scene)
-        val = [(" val ", Ink.DIM), (("?" if scene.hidden else fitted(cost_there, 8, 4)).ljust(8), Ink.STRONG), trend]
+        val = [
+            (" val ", Ink.DIM),
+            (("?" if scene.hidden else fitted(cost_there, 8, DIGITS)).ljust(8), Ink.STRONG),
+            trend,
+        ]
         canvas.write_spans(1, 0, [*cost, (change.ljust(7), ink), *val])
         return
     alpha = [("alpha ", Ink.DIM), (fitted(scene.state.alpha, 8, 3), Ink.STRONG)]

@@ -45,9 +45,9 @@ def draw(canvas: Canvas, scene: Scene) -> None:
             plot.marks([lowest], [low_cost], "x", Ink.GOOD)
         plot.marks([following], [next_cost], "○", Ink.BALL)
         if scene.state.status != "converged":
-            if slope < 0:
+            if scene.pulls[j] < 0:
                 plot.label(here, cost, "→", Ink.BALL, shift=1)
-            elif slope > 0:
+            elif scene.pulls[j] > 0:
                 plot.label(here, cost, "←", Ink.BALL, shift=-1)
     plot.marks([here], [cost], "●", Ink.BALL)
 

@@ -98,6 +98,9 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
         canvas.box(heading).write(1, 0, f"No {'cost' if scene.knows_cost else 'move'} is known yet.", Ink.DIM)
         return
     others = {number: known for number, other in scene.others.items() if len((known := _with_costs(other)).steps)}
+    if scene.workspace.display.axes == "gap" and lowest is not None:
+        _draw_gaps(canvas, scene, path, others, lowest)
+        return
     # A run that exploded would flatten all the rest, so other runs may leave at the top.
     highest = max([path.cost.max(), *(min(other.cost.max(), 30 * abs(other.cost[0])) for other in others.values())])
     validation = _with_costs(scene.validation)
@@ -132,6 +135,23 @@ def draw_cost(canvas: Canvas, scene: Scene) -> None:
         plot.caption(*_inside(plot, int(other.steps[leaves]), other.cost[leaves]), str(number), run_ink(number))
     if lowest:
         plot.caption(x.end, lowest, " lowest", Ink.GOOD)
+
+
+def _draw_gaps(canvas: Canvas, scene: Scene, path: Path, others: dict[int, Path], lowest: float) -> None:
+    """Near the bottom all costs look alike, and only their distance from it shows the noise."""
+    gaps = [each.cost - lowest for each in (path, *others.values())]
+    top = math.ceil(math.log10(np.clip(gaps[0].max(), 1e-290, 1e300)))
+    bottom = math.floor(math.log10(np.clip(min(each.min() for each in gaps), 10.0 ** (top - 10), 10.0 ** (top - 1))))
+    notes = "log scale, runs by number" if others else "log scale"
+    inner = canvas.box(f"{scene.cost_title} above the lowest, by step", notes)
+    plot, now = Plot(inner, _step_axis(scene), Axis(bottom, top, log=True)), path.steps.searchsorted(scene.step)
+    for (number, other), gap in zip(others.items(), gaps[1:], strict=True):
+        _curve(plot, other.steps, gap, run_ink(number))
+    _curve(plot, path.steps[now:], gaps[0][now:], Ink.FRAME)
+    _curve(plot, path.steps[: now + 1], gaps[0][: now + 1], Ink.CURVE)
+    plot.label(*_inside(plot, scene.step, scene.cost - lowest), "●", Ink.BALL)
+    for (number, other), gap in zip(others.items(), gaps[1:], strict=True):
+        plot.caption(*_inside(plot, int(other.steps[-1]), gap[-1]), str(number), run_ink(number))
 
 
 @view("parameters", place=30)

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from gdtui.debugger.view_registry import view
 from gdtui.engine.arrays import Floats
-from gdtui.engine.models.model import Model, points_along
+from gdtui.engine.models.model import points_along
 from gdtui.figures import figure
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
 from gdtui.views.plot import Plot, edges
 from gdtui.views.scene import Path, Scene
-from gdtui.views.theme import Ink, run_ink
+from gdtui.views.theme import SHADES, Ink, run_ink
 
 POINTS = 60  # of a path: the first third all, and the rest evenly thinned
 
@@ -24,16 +24,15 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     model = scene.model
     i, j = pair = sorted((scene.j, scene.workspace.against))
     heading = f"Contours: {scene.label(i)} across, {scene.label(j)} up"
-    inner = canvas.box(f"{heading}, others held" if model.size > 2 else heading, _footer(model))
+    inner = canvas.box(f"{heading}, others held" if model.size > 2 else heading, _footer(scene, canvas.width - 6))
     plot = Plot(inner, *_ranges(scene, pair, Plot.dots_for(inner)))
     if not plot.dots.all():
         return
     key = model, pair, plot.x, plot.y, plot.dots.tolist(), np.delete(scene.theta, pair).tolist()
-    if (lines := scene.cache.recall("contour lines", key)) is None:
-        levels = 6 if plot.area.height < 14 else 8
-        lines = _lines(_heights(scene, pair, plot), 5 if canvas.plain else levels)
-        scene.cache.keep("contour lines", key, lines)
-    plot.pattern(lines, Ink.CONTOUR)
+    if (bands := scene.cache.recall("contour bands", key)) is None:
+        scene.cache.keep("contour bands", key, bands := _bands(_heights(scene, pair, plot)))
+    if not scene.others and not canvas.plain:  # several paths would be lost among the lines
+        plot.pattern(edges(bands), Ink.CONTOUR)
     paths = [(other, len(other.steps), run_ink(number)) for number, other in scene.others.items()]
     for path, count, ink in (*paths, (scene.path, int(scene.path.steps.searchsorted(scene.step)) + 1, Ink.BALL)):
         points = _thinned(path, count)
@@ -43,15 +42,19 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     if scene.best_theta is not None:
         plot.marks([scene.best_theta[i]], [scene.best_theta[j]], "x", Ink.GOOD)
     plot.marks([scene.theta[i]], [scene.theta[j]], "●", Ink.BALL)
+    plot.area.shade(bands[2::4, 1::2])
 
 
-def _footer(model: Model) -> str:
+def _footer(scene: Scene, room: int) -> str:
+    model, parts = scene.model, ["shaded is high"]
     if model.sampled:
-        return f"from {model.sampled:,} rows"
-    legend = "● now  x best" if model.convex else "● now"
-    if not (model.curvature and model.curvature.exact and (condition := model.curvature.condition)):
-        return legend
-    return f"{legend}  stretched {figure(condition, 2)} to 1" if condition > 1.05 else f"{legend}  round"
+        parts.append(f"from {model.sampled:,} rows")
+    elif model.curvature and model.curvature.exact and (condition := model.curvature.condition):
+        parts.append(f"stretched {figure(condition, 2)} to 1" if condition > 1.05 else "round")
+    parts += ["● now"] if scene.best_theta is None else ["x best", "● now"]
+    while len("  ".join(parts)) > room and len(parts) > 1:
+        parts.pop()
+    return "  ".join(parts)
 
 
 def _thinned(path: Path, count: int) -> Floats:
@@ -111,13 +114,13 @@ def _heights(scene: Scene, pair: list[int], plot: Plot) -> Floats:
     return (_spreading(nodes, up) @ costs @ _spreading(nodes, across).T if nodes else costs)[::-1]
 
 
-def _lines(heights: Floats, count: int) -> NDArray[np.bool_]:
-    """The dots at which the cost crosses a level. Levels enclose growing areas, so that rings are evenly spaced."""
+def _bands(heights: Floats) -> NDArray[np.int64]:
+    """How many levels lie below each dot. Levels enclose growing areas, so that rings are evenly spaced."""
     finite = np.sort(heights[::2, ::2][np.isfinite(heights[::2, ::2])])
     if not (len(finite) and finite[-1] - finite[0] > 1e-13 * abs(finite[-1])):
-        return np.zeros(heights.shape, dtype=bool)
-    levels = finite[(len(finite) * (np.arange(1, count) / count) ** 1.7).astype(int)]
+        return np.zeros(heights.shape, dtype=np.int64)
+    levels = finite[(len(finite) * (np.arange(1, SHADES + 1) / (SHADES + 1)) ** 1.7).astype(int)]
     # Each level is one dot's height, and in a bowl the opposite dot is just as high but for rounding,
     # which varies with NumPy's build. Lifting the level a little puts both below it.
     levels += 1e-9 * (levels - finite[0])
-    return edges(levels.searchsorted(heights))
+    return np.asarray(levels.searchsorted(heights), np.int64)
