@@ -36,7 +36,7 @@ bench: .venv/installed-dev  ## ONLY=steps, models, reading, screen, scripts, che
 	$(BIN)/python tests/benchmarks/run.py $(ONLY)
 
 picture: .venv/installed  ## redraw the README's picture of the screen
-	$(BIN)/gdtui screen --keys "s s s" --size 120x38 --svg docs/screen.svg > /dev/null
+	$(BIN)/gdtui screen docs/examples/train.py --keys "s s s" --size 120x36 --svg docs/screen.svg > /dev/null
 
 snapshots: .venv/installed-dev  ## accept a deliberate change to the screen
 	$(BIN)/pytest -q --snapshot-update
