@@ -7,7 +7,15 @@ from typing import Any
 from gdtui.errors import InputError, printable, quote
 from gdtui.tables import limits
 from gdtui.tables.assemble import assemble, check_size
-from gdtui.tables.choice import Choice, asked_for, complete, has_id_name, unique_names, with_class_column, with_two_class_column
+from gdtui.tables.choice import (
+    Choice,
+    asked_for,
+    complete,
+    has_id_name,
+    unique_names,
+    with_class_column,
+    with_two_class_column,
+)
 from gdtui.tables.column import Column
 from gdtui.tables.examples import EXAMPLES
 from gdtui.tables.files import open_frame, open_grid

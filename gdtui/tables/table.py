@@ -21,7 +21,7 @@ class Source:
     sheet: str | None = None
     decimal: str | None = None  # "." or ","
     classes: bool = False  # whether the target holds classes, so that it may be text with any number of values
-    two_classes: bool = False  # whether it holds just two, so that it may be text if its name says that it is the target
+    two_classes: bool = False  # whether it holds two, so that it may be text if it has a target's name
 
 
 @dataclass(frozen=True, eq=False)
