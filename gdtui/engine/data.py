@@ -11,7 +11,7 @@ from gdtui.engine.matrices import WIDE, gram, is_conditioned
 from gdtui.errors import InputError, quote
 
 BLOCK = 100_000  # cells handled at a time, which fit in the processor's cache
-LARGE = 400_000  # cells
+LARGE, NARROW = 400_000, 16  # cells, and columns
 
 
 class Data:
@@ -109,9 +109,9 @@ class Data:
 
     @cached_property
     def _moments(self) -> tuple[Floats, Floats]:
-        """A large table's come from two passes, since they are often all that it is asked for."""
+        """Two passes are quicker than the factor of a large table with many columns, which may never be needed."""
         first = np.delete(self.table[0], -2)
-        if self.table.size > LARGE and self.largest < 1e100:
+        if self.table.size > LARGE and self.width > NARROW and self.largest < 1e100:
             size = BLOCK // (self.width + 2) + 1
             offset = np.sum([(self.table[part] - self.table[0]).sum(axis=0) for part in self._blocks(size)], axis=0)
             mean = self.table[0] + offset / self.rows
