@@ -107,7 +107,8 @@ def _inline_helpers() -> None:
         linear_kernel.update: linear_kernel.UPDATES,
         formula_kernel.elementary: formula_kernel.ELEMENTARY_FUNCTIONS,
     }
-    special = (*LINEAR.interpreted, *NETWORK.interpreted, *FORMULA.interpreted, *choices, linear_kernel.sum_by_fours)
+    reordering = {linear_kernel.sum_many: False, linear_kernel.sum_by_fours: True}  # and whether each is inlined
+    special = (*LINEAR.interpreted, *NETWORK.interpreted, *FORMULA.interpreted, *choices, *reordering)
     for module in SOURCES:
         for function in vars(module).values():
             if (
@@ -118,7 +119,8 @@ def _inline_helpers() -> None:
                 _inline(function)
     for function, each in choices.items():
         _inline_choice(function, each)
-    register_jitable(fastmath={"reassoc", "contract"}, **NUMBA_OPTIONS)(linear_kernel.sum_by_fours)
+    for function, is_inlined in reordering.items():
+        register_jitable(fastmath={"reassoc", "contract"}, forceinline=is_inlined, **NUMBA_OPTIONS)(function)
 
 
 def _inline(function: Callable[..., Any]) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdtui.engine import loop
 from gdtui.engine.arrays import Flags, Floats, Steps
-from gdtui.engine.interrupt import CheckCancel, never_cancel, on_matrix, patiently
+from gdtui.engine.interrupt import CheckCancel, check_current, never_cancel, on_matrix, patiently
 from gdtui.engine.matrices import WIDE
 from gdtui.engine.models import compiler, linear_kernel
 from gdtui.engine.models.bowl import Bowl
@@ -75,7 +75,8 @@ class Linear(TableModel):
 
     def measure(self, record: Records, rows: Rows) -> None:
         count = len(rows.values) if rows.batch_size else self.data.rows
-        compiler.LINEAR.kernels(rows.values.size).evaluate(linear_kernel.log_of(record), rows.values, count, self._spec)
+        evaluate = compiler.LINEAR.kernels(rows.values.size, check_current).evaluate
+        evaluate(linear_kernel.log_of(record), rows.values, count, self._spec)
 
     def descend(
         self, settings: Settings, rows: Rows, alphas: Floats, records: Records, ceiling: float, check: CheckCancel
@@ -172,11 +173,13 @@ class Linear(TableModel):
     def hessian(self, theta: Floats) -> Floats | None:
         if not self.cost.curvature:
             return None
-        rows = self._exact_rows
-        x, ridge = rows[:, :-1], self.ridge_gradient(np.ones(self.size))
+        rows, ridge = self._exact_rows, self.ridge_gradient(np.ones(self.size))
+
+        def products(x: Floats) -> Floats:
+            return np.asarray((x.T * self.bends(self.predict(theta, rows), rows[:, -1])) @ x)
+
         with np.errstate(all="ignore"):
-            weighted = x.T * self.bends(self.predict(theta, rows), rows[:, -1])
-            hessian = on_matrix(np.matmul, weighted, x) / self.data.rows + np.diag(ridge)
+            hessian = on_matrix(products, rows[:, :-1]) / self.data.rows + np.diag(ridge)
         return hessian if np.isfinite(hessian).all() else None
 
     @property

@@ -1,7 +1,7 @@
 """`loop.descend` and `Linear.cost_and_gradient`, tuned: one number at a time, for numba to compile.
 
 The interpreter runs the same code for a few steps, and must give the same bits. So there is no `fastmath`, no power,
-and no function whose rounding differs between NumPy and the C library. Only `sum_by_fours` is free of that, since
+and no function whose rounding differs between NumPy and the C library. Only `sum_many` is free of that, since
 the interpreter is never given a step that is large enough for it.
 """
 
@@ -19,7 +19,7 @@ from gdtui.engine.settings import Settings
 # Compiled code cannot take an object, so a cost or an optimizer goes by its place in its table.
 COST_CODES = {name: code for code, name in enumerate(COSTS)}
 OPTIMIZER_CODES = {name: code for code, name in enumerate(OPTIMIZERS)}
-LOGISTIC = COST_CODES["logistic"]
+LOGISTIC, MAE = COST_CODES["logistic"], COST_CODES["mae"]
 LARGE = 400_000  # cells in one step, which is then always compiled
 
 Sums = tuple[float, float, float]
@@ -113,17 +113,27 @@ def tally(z: float, y: float, sums: Sums, spec: Spec) -> tuple[Sums, float]:
     cost, product, score = sums
     if spec.cost == LOGISTIC:
         loss, odds, slope = logistic_terms(z, y)
-        product += odds + product * odds
+        cost, product = cost + loss, product + (odds + product * odds)
+        if product > 1e300:
+            cost, product = cost + math.log1p(product), 0.0
     else:
         loss, slope = row_terms(spec.cost, z, y)
-    cost += loss
-    if product > 1e300:
-        cost, product = cost + math.log1p(product), 0.0
+        cost += loss
     if spec.classifies:
         score += 1.0 if (z > 0) == (y > 0) else 0.0
     else:
         score += (z - y) * (z - y)
     return (cost, product, score), slope
+
+
+def sum_many(theta: Floats, gradient: Floats, rows: Floats, share: float, spec: Spec) -> Sums:
+    # Given a fixed cost, the compiler leaves its tests out of the loop.
+    size, weights, cost, _, l1, l2, count = spec
+    if cost == MAE:
+        return sum_by_fours(theta, gradient, rows, share, Spec(size, weights, MAE, False, l1, l2, count), size)
+    if cost == LOGISTIC:
+        return sum_by_fours(theta, gradient, rows, share, Spec(size, weights, LOGISTIC, True, l1, l2, count), size)
+    return sum_by_fours(theta, gradient, rows, share, spec, size)
 
 
 def sum_by_fours(theta: Floats, gradient: Floats, rows: Floats, share: float, spec: Spec, size: int) -> Sums:
@@ -152,7 +162,7 @@ def measure(log: Log, k: int, rows: Floats, count: int, spec: Spec, size: int) -
     theta, gradient, share = log.theta[k], log.gradient[k], 1.0 / count
     sums, done = (0.0, 0.0, 0.0), 0
     if len(rows) * (size + 1) >= LARGE:
-        sums, done = sum_by_fours(theta, gradient, rows, share, spec, size), len(rows) // 4 * 4
+        sums, done = sum_many(theta, gradient, rows, share, spec), len(rows) // 4 * 4
     for i in range(done, len(rows)):
         row = rows[i]
         sums, slope = tally(predict(row, theta, size), row[size], sums, spec)
