@@ -73,7 +73,7 @@ class Boosting(TableModel):
             return y - sigmoid(z)
         return np.where(z > y, -1.0, 1.0)
 
-    def grow(self, z: Floats, alpha: float, random: np.random.RandomState) -> tuple[Tree, Steps]:
+    def grow(self, z: Floats, alpha: float, random: "np.random.RandomState") -> tuple[Tree, Steps]:
         """The next tree, and each row's leaf in it. `random` breaks ties between equally good splits."""
         from sklearn import config_context
         from sklearn.tree import DecisionTreeRegressor
