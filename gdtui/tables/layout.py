@@ -31,7 +31,8 @@ class Layout(NamedTuple):
 
     def batch(self, rows: Sequence[Row], done: float, *, last: bool) -> Batch:
         """Turn data rows into columns, refusing a row of the wrong length."""
-        if last and _ends_in_total(rows):
+        has_rows_above = len(rows) > 1 or done > 0  # a total may be alone in the last batch
+        if last and rows and has_rows_above and _ends_in_total(rows):
             self.notes.append(f"Skipped line {rows[-1][0]}, which sums up the others.")
             rows = rows[:-1]
         kept = [row for row in paced(rows) if self._is_data(*row)]
@@ -83,7 +84,7 @@ def total_label(cells: Sequence[str]) -> str | None:
 
 
 def _ends_in_total(rows: Sequence[Row]) -> bool:
-    label = total_label(rows[-1][1]) if len(rows) > 1 else None
+    label = total_label(rows[-1][1])
     return label is not None and all(label not in cells for _, cells in rows[:-1])
 
 

@@ -11,6 +11,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from gdtui.tables.grid import HEAD_ROWS
+
 FLATS = [[], [], [None, "Rents"], [None, "day", "area", "lift", "price"]] + [
     [None, datetime.date(2024, 3, i), i + 0.125, i % 2 == 0, f"{i}.210,5 €"] for i in range(1, 4)
 ]
@@ -131,3 +133,10 @@ def test_a_pandas_index_in_parquet_is_used_only_by_name(read, index):
     assert table.target == "price" and set(table.features) == {"floor", "area"} - set(index)
     assert read(content, features=("flat",)).x[:, 0].tolist() == [1.5, 1.5, 9]
     assert read(frame.rename_axis("n").to_parquet()).features == ("flat", "floor", "area")
+
+
+@pytest.mark.parametrize("count", [HEAD_ROWS - 1, HEAD_ROWS, 2 * HEAD_ROWS - 1, 2 * HEAD_ROWS])
+def test_a_total_that_is_alone_in_the_last_batch(read, count):
+    rows = [[f"flat {k}", k % 7, k / 2] for k in range(count)]
+    table = read(workbook(Flats=[["flat", "a", "y"], *rows, ["Total", 9, 9]]))
+    assert table.y.tolist() == [k / 2 for k in range(count)]
