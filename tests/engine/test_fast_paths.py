@@ -166,3 +166,10 @@ def test_penalties_share_one_copy_of_the_table(table):
     rows = descent.model.rows
     descent.set(l2=0.5)
     assert descent.model.rows is rows
+
+
+@pytest.mark.parametrize("width", [900, 1500])
+def test_sgd_on_a_table_so_wide_that_few_rows_are_gathered_at_once(width):
+    x, y = made_up(50, width)
+    state = Descent(x, y, alpha=1e-4, batch_size=1).step(2000)
+    assert [*state.w, state.b] == pytest.approx(textbook.descend(x, y, 2000, 1e-4, batch_size=1), abs=1e-12)

@@ -88,7 +88,7 @@ class BoostedSegment(Segment):
             return self.trees[step], self.trees[step].leaves(self.model.x)
         # One generator serves all the trees, as in scikit-learn, and each takes one number from it.
         if self._drawn != step:
-            self._random.seed(self.model.seed)
+            self._random = np.random.RandomState(self.model.seed)  # an abandoned tree may still use the old one
             self._random.randint(0, 2**31 - 1, step)
         self._drawn = step + 1
         is_long = self.model.visits() > 20_000_000

@@ -12,7 +12,7 @@ from gdtui.engine.interrupt import CheckCancel, never_cancel
 from gdtui.engine.models.compiler import CHUNK_VISITS
 from gdtui.engine.models.model import Model
 from gdtui.engine.models.own_gradient import WrongShape
-from gdtui.engine.records import Records, joined, kept_steps, thinned
+from gdtui.engine.records import EVENLY_KEPT, Records, joined, kept_steps, thinned
 from gdtui.engine.replay.background import GATHERER
 from gdtui.engine.replay.batches import Batches, Rows
 from gdtui.engine.settings import MAX_STEP, SCHEDULE_NAMES, Settings
@@ -23,7 +23,7 @@ CHUNK_CELLS = 500_000  # of a chunk's records, and of the rows gathered for it
 CHUNK_ROWS = 1 << 16  # so that gathering for one chunk overlaps the steps of the one before
 INTERPRETED_CHUNK = 256  # steps
 TAIL = 16, 200  # the fewest and the most steps that stay at hand behind the latest, for the trail and for stepping back
-LEAP = 512  # steps, from which it is worth leaving them out of the records
+LEAP = EVENLY_KEPT  # steps, from which some are left out of the checkpoints
 TAIL_CELLS = 100_000
 
 
@@ -47,8 +47,9 @@ class Segment:
         self._rows_ahead: tuple[range, Future[Rows]] | None = None
         cells = sum(values.size for values in self.origin.fields.values())
         self.chunk_size = self._choose_chunk_size(cells)
-        self._leaps = model.can_leap(settings)
-        self._leap_size = min(CHUNK_ROWS, CHUNK_CELLS // (model.size + 1)) if self._leaps else self.chunk_size
+        leap_size = min(CHUNK_ROWS, CHUNK_CELLS // (model.size + 1))
+        self._leaps = leap_size > LEAP and model.can_leap(settings)
+        self._leap_size = leap_size if self._leaps else self.chunk_size
         self._tail = int(np.clip(TAIL_CELLS // cells, *TAIL))
         # A large network keeps fewer checkpoints, which it can since its stall is not told from them.
         self._sparse = 1
