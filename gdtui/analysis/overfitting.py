@@ -11,7 +11,7 @@ from gdtui.analysis.answer import Fix
 from gdtui.analysis.attempts import SUITABLE, WORK, Attempt, affordable_steps, attempt, fit_cost
 from gdtui.analysis.causes import Cause
 from gdtui.analysis.forecast import Forecast
-from gdtui.engine.arrays import Floats
+from gdtui.engine.arrays import Floats, place_of_lowest
 from gdtui.engine.descent import Descent
 from gdtui.engine.run import Run
 from gdtui.figures import counted, figure, round_down
@@ -30,17 +30,13 @@ def best_step(descent: Descent) -> int:
     timeline, now, check = descent.timeline, descent.state.step, descent.interrupt.check
     chunks = [*timeline.checkpoints(now - 1), descent.moment.chunk]
     steps = np.concatenate([chunk.records.steps for chunk in chunks])
-    k = _lowest(np.concatenate([chunk.val_costs(check) for chunk in chunks]))
+    k = place_of_lowest(np.concatenate([chunk.val_costs(check) for chunk in chunks]))
     first, last = int(steps[max(k - 1, 0)]), int(steps[min(k + 1, len(steps) - 1)])
     if (last - first) * descent.model.visits() > WORK and not descent.model.boosting:
         return int(steps[k])
     found = [(chunk.records.steps, chunk.val_costs(check)) for chunk in timeline.chunks(first, last, check)]
     nearby, costs = map(np.concatenate, zip(*found, strict=True))
-    return int(nearby[_lowest(costs)])
-
-
-def _lowest(costs: Floats) -> int:
-    return int(np.nan_to_num(costs, nan=np.inf).argmin())
+    return int(nearby[place_of_lowest(costs)])
 
 
 def overfitting(descent: Descent, best: int) -> Overfitting | None:

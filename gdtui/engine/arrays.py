@@ -1,4 +1,4 @@
-"""Names for the kinds of array."""
+"""Names for the kinds of array, and the search for the lowest of some costs."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +6,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Steps = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+
+
+def place_of_lowest(costs: Floats) -> int:
+    """NaN counts as the highest."""
+    return int(np.nan_to_num(costs, nan=np.inf).argmin())

@@ -34,7 +34,7 @@ def _link(network: Network, board: Board, layer: int) -> _Link:
     """The chosen parameter's in its own layer, and elsewhere the one that this row pulls on most."""
     parameters, numbers = network.parameters, board["layers"][layer]
     block, source = parameters.block_at(board["parameter"]), int(abs(numbers["inputs"]).argmax())
-    if parameters.blocks.index(block) // 2 != layer:
+    if network.layer_of(board["parameter"]) != layer:
         return _Link(source, int(abs(numbers["dz"]).argmax()))
     row, unit = divmod(board["parameter"] - block.start, block.shape[-1])
     return _Link(row if len(block.shape) == 2 else source, unit)

@@ -31,12 +31,8 @@ SMALLEST, SMALLEST_WITH_LESSON = (60, 20), (80, 24)
 MOST_PLOTS = 6
 BORDER = 2  # the rows that a panel's frame takes
 TALL = 26  # from this many rows on, alpha's limit gets a row of its own
-ROOMY = (
-    "layer",
-    "gradients",
-    "network",
-    "tree",
-)  # views that are shown without the cost, and on a low terminal without the source
+# The views that are shown without the cost, and on a low terminal without the source.
+ROOMY = ("layer", "gradients", "network", "tree")
 
 
 class Size(NamedTuple):

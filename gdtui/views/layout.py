@@ -47,3 +47,11 @@ def wrapped(text: str, width: int, first: str = "", rest: str = "") -> list[str]
     return textwrap.wrap(
         printable(text), max(width, 8), initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
     )
+
+
+def as_many_as_fit(parts: Sequence[str], room: int) -> str:
+    """Side by side, from the first, which is always kept."""
+    kept = list(parts)
+    while len("  ".join(kept)) > room and len(kept) > 1:
+        kept.pop()
+    return "  ".join(kept)

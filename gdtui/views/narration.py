@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gdtui.engine.arrays import place_of_lowest
 from gdtui.engine.state import direction
 from gdtui.figures import counted, figure, listed
 from gdtui.views.scene import Scene
@@ -27,14 +28,12 @@ def sentence(scene: Scene) -> str:
         return f"Your gradient differs from the true one for {listed(wrong)}. 'gdtui check' says why."
     if status == "diverging":
         return f"Diverging: {too_large or 'alpha is too large'}, so the cost keeps growing."
-    if status in ("converged", "stalled") and (overfit := _overfitting(scene)):
+    if overfit := _overfitting(scene):
         return overfit
     if status == "converged":
         return _converged(scene)
     if status == "stalled":
         return _stalled(scene)
-    if overfit := _overfitting(scene):
-        return overfit
     if scene.best and scene.best.separable and (scene.model.linear or scene.step):
         if not scene.model.linear:
             return "The weights will grow without end, since some classes are separable."
@@ -55,7 +54,7 @@ def _overfitting(scene: Scene) -> str:
     if val_cost is None or not scene.descent.fit.model.is_flexible or not val_cost > 1.2 * scene.cost:
         return ""
     past = scene.validation.cost[: scene.validation.steps.searchsorted(scene.step, "right")]
-    best = int(np.nan_to_num(past, nan=np.inf).argmin())
+    best = place_of_lowest(past)
     if past[-1] > 1.1 * past[best] and scene.path.cost[len(past) - 1] < scene.path.cost[best]:
         return "The cost has fallen, but the held-out cost has risen: it may be overfitting."
     if val_cost > 2 * scene.cost:

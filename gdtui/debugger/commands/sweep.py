@@ -122,24 +122,23 @@ def sweep(workspace: Workspace, text: str) -> Reply:
         for trial in trials:
             tuned = Experiments(trial, min(max(steps, 1), affordable_steps(trial, long=True))).with_best_alpha()
             trial.set(alpha=(tuned or trial).settings.alpha)
-    rows, solved = [], []
+    rows, solved, rounded = [], [], []
     for number, (value, trial) in enumerate(zip(values, trials, strict=True), len(descent.runs) + 1):
         solved.append(name in MODEL_SWEEPS and given_steps is None and _start_at_optimum(trial))
         trial.step(0 if solved[-1] else steps)
         trial.completed()
-        row = state_data(trial, best(trial.model, descent.interrupt.check), workspace.origin.rows_dropped)
+        optimum = best(trial.model, descent.interrupt.check)
+        row = state_data(trial, optimum, workspace.origin.rows_dropped)
         row["train_cost"] = fit_cost(trial)
         row["run"] = number
         row["value"] = ", ".join(map(figure, value)) if name == "start_w" else setting_text(name, value)
-        row["gap"], row["verdict"] = (
-            gap(trial.model, trial.theta, trial.cost),
-            "converged" if solved[-1] else _verdict(trial),
-        )
+        row["gap"] = gap(trial.model, trial.theta, trial.cost)
+        row["verdict"] = "converged" if solved[-1] else _verdict(trial)
         rows.append(row)
+        if optimum.note == ROUNDED_POWERS:
+            rounded.append(row["value"])
     descent.runs += [trial.run for trial in trials]
     note = "A run at step 0 was put at its optimum. Add 'steps N' to descend instead." if any(solved) else ""
-    if rounded := [
-        row["value"] for row, trial in zip(rows, trials, strict=True) if best(trial.model).note == ROUNDED_POWERS
-    ]:
+    if rounded:
         note += f" For {listed(rounded)}: {ROUNDED_POWERS}"
     return Reply("sweep", {"setting": option, "steps": steps, "runs": rows}, note.strip(), switch_offers(rows))

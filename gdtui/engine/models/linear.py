@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gdtui.engine import loop
-from gdtui.engine.arrays import Flags, Floats, Steps
+from gdtui.engine.arrays import Flags, Floats, Steps, place_of_lowest
 from gdtui.engine.interrupt import CheckCancel, check_current, never_cancel, on_matrix, patiently
 from gdtui.engine.matrices import WIDE
 from gdtui.engine.models import compiler, linear_kernel
@@ -194,7 +194,7 @@ class Linear(TableModel):
             offsets = reach * (1 if self.classes else 1e4) * 4.0 ** np.arange(-12, 2)
             values = theta[j] + np.concatenate([-offsets[::-1], [0], offsets])
             for _ in range(3):
-                k = int(np.nan_to_num(self.costs(points_along(theta, (j, values))), nan=np.inf).argmin())
+                k = place_of_lowest(self.costs(points_along(theta, (j, values))))
                 lowest = values[k]
                 values = np.linspace(values[max(k - 1, 0)], values[min(k + 1, len(values) - 1)], 13)
             return float(lowest)

@@ -65,6 +65,10 @@ class Network(TableModel):
         """Each layer's W and b, as views of theta."""
         return [(theta[w].reshape(shape), theta[b]) for w, shape, b in self._places]
 
+    def layer_of(self, j: int) -> int:
+        """The one that has parameter `j` in its W or b, counted from 0."""
+        return self.parameters.blocks.index(self.parameters.block_at(j)) // 2
+
     def forward(self, layers: list[tuple[Floats, Floats]], x: Floats) -> list[Floats]:
         """The features, each hidden layer's outputs, and last z."""
         outputs = [x]

@@ -9,7 +9,7 @@ from gdtui.debugger.workspace import Workspace
 from gdtui.engine.layers import Figure, Layer, layers_at, steepest
 from gdtui.figures import figure
 from gdtui.views.canvas import Canvas, width_of
-from gdtui.views.layout import fitted, shortened, table, wrapped
+from gdtui.views.layout import as_many_as_fit, fitted, shortened, table, wrapped
 from gdtui.views.numbers.parameters import first_shown
 from gdtui.views.scene import Scene
 from gdtui.views.theme import Ink
@@ -130,9 +130,7 @@ def draw_layers(canvas: Canvas, scene: Scene) -> None:
     if scene.model.parameters.is_sampled:
         notes.append("~ estimate")
     notes.append("Enter closes" if scene.workspace.view == "layer" else "↑↓ Enter opens")
-    while len("  ".join(notes)) > canvas.width - 6 and len(notes) > 1:
-        notes.pop()
-    canvas.footer("  ".join(notes))
+    canvas.footer(as_many_as_fit(notes, canvas.width - 6))
 
 
 def _ink(column: _Column, layer: Layer) -> Ink:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gdtui.engine.arrays import Floats
 from gdtui.engine.state import direction
 from gdtui.views.canvas import Canvas, Span, width_of
-from gdtui.views.layout import fitted, shortened
+from gdtui.views.layout import as_many_as_fit, fitted, shortened
 from gdtui.views.scene import Scene, title
 from gdtui.views.theme import Ink
 
@@ -122,6 +122,4 @@ def _footer(scene: Scene, shown: range, count: int, left_out: list[_Column], roo
     parts += [f"{column.header} {column.cell(scene.j, 8)[0]}".strip() for column in reversed(left_out)]
     if scene.model.data and not scene.model.boosting:
         parts.append("scaling on" if scene.model.scaled else "scaling off")
-    while len("  ".join(parts)) > room and len(parts) > 1:
-        parts.pop()
-    return "  ".join(parts)
+    return as_many_as_fit(parts, room)

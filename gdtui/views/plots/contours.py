@@ -12,6 +12,7 @@ from gdtui.engine.models.model import points_along
 from gdtui.figures import figure
 from gdtui.views.axes import Axis
 from gdtui.views.canvas import Canvas
+from gdtui.views.layout import as_many_as_fit
 from gdtui.views.plot import Plot, edges
 from gdtui.views.scene import Path, Scene
 from gdtui.views.theme import SHADES, Ink, run_ink
@@ -52,9 +53,7 @@ def _footer(scene: Scene, room: int) -> str:
     elif model.curvature and model.curvature.exact and (condition := model.curvature.condition):
         parts.append(f"stretched {figure(condition, 2)} to 1" if condition > 1.05 else "round")
     parts += ["● now"] if scene.best_theta is None else ["x best", "● now"]
-    while len("  ".join(parts)) > room and len(parts) > 1:
-        parts.pop()
-    return "  ".join(parts)
+    return as_many_as_fit(parts, room)
 
 
 def _thinned(path: Path, count: int) -> Floats:

@@ -33,7 +33,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     count = min(len(network.widths) - 1, (inner.width - left - right - 2) // NARROWEST)
     if count < 1 or room < 2:
         return
-    chosen = network.parameters.blocks.index(network.parameters.block_at(scene.j)) // 2
+    chosen = network.layer_of(scene.j)
     first = min(chosen // count * count, len(network.widths) - 1 - count)  # a deep one is shown a page at a time
     columns = np.linspace(left, inner.width - right - 2, count + 1).astype(int).tolist()
     rows = [_rows(units, room) for units in network.widths]
